@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The kernel's machine-wide counters."""
+
+from harness.model import PAGE_SIZE, Failure
+
+LRU_GEN_FULL = "/sys/kernel/debug/lru_gen_full"
+
+
+def read_text(path: str) -> str:
+    with open(path, encoding="utf-8") as file:
+        return file.read()
+
+
+def write_text(path: str, value: object) -> None:
+    """One unbuffered write, as the kernel's control files want."""
+    with open(path, "wb", buffering=0) as file:
+        file.write(str(value).encode())
+
+
+def read_keyed(path: str) -> dict[str, int]:
+    """Parse lines of "NAME VALUE", as in vmstat, meminfo and memory.stat."""
+    rows = (line.split() for line in read_text(path).splitlines())
+    return {row[0].rstrip(":"): int(row[1]) for row in rows}
+
+
+def vmstat() -> dict[str, int]:
+    return read_keyed("/proc/vmstat")
+
+
+def meminfo_mib(name: str) -> int:
+    return read_keyed("/proc/meminfo")[name] // 1024
+
+
+def since(before: dict[str, int], after: dict[str, int]) -> dict[str, int]:
+    return {name: value - before.get(name, 0) for name, value in after.items()}
+
+
+def pages_read(events: dict[str, int]) -> int:
+    """Pages read from block devices, swap included, in a vmstat interval."""
+    return events["pgpgin"] * 1024 // PAGE_SIZE
+
+
+def pages_reclaimed(events: dict[str, int]) -> int:
+    """Pages taken by global and cgroup reclaim in a vmstat interval."""
+    return events["pgsteal_anon"] + events["pgsteal_file"]
+
+
+def engine_evictions() -> int:
+    """Pages that the multi-generational LRU has reclaimed since boot."""
+    rows = [line.split() for line in read_text(LRU_GEN_FULL).splitlines()]
+    evicted = [int(row[1]) + int(row[2]) for row in rows if row[:1] == ["evicted"]]
+    if not evicted:
+        raise Failure(f'{LRU_GEN_FULL} has no "evicted" row: the kernel is not patched')
+    return sum(evicted)

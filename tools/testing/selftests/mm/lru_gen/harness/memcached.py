@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A memcached server on this machine, and memtier_benchmark as its client."""
+
+import json
+import random
+import socket
+import subprocess
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from harness.cgroup import Cgroup
+from harness.counters import read_text
+from harness.model import Failure
+from harness.run import Run, finish
+
+MEMTIER = "memtier_benchmark"
+OBJECT_BYTES = 2000
+START_TIMEOUT_S = 120
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+class Server:
+    """A fresh server that never evicts: the kernel alone decides what stays in memory."""
+
+    def __init__(
+        self, run: Run, cgroup: Cgroup, *, threads: int, cache_mib: int, name: str = "memcached",
+        tcp: bool = False,
+    ) -> None:  # fmt: skip
+        self.run = run
+        self.name = name
+        self.port = free_port() if tcp else None
+        # Relative to the test folder, where the server and its clients run.
+        self.socket_name = f"{name}.sock"
+        listen = ["-l", "127.0.0.1", "-p", self.port] if tcp else ["-s", self.socket_name]
+        # The crawler and the maintainer would touch cold objects on a timer.
+        quiet = "no_lru_crawler,no_lru_maintainer"
+        argv = ["memcached", "-u", "root", "-t", threads, "-m", cache_mib, "-M", "-o", quiet]
+        self.process = run.spawn([*argv, *listen], cgroup, cwd=run.dir, stderr=subprocess.PIPE)
+        self._stream = run.cleanup.enter_context(self._connect().makefile("rwb"))
+
+    def _connect(self) -> socket.socket:
+        deadline = time.monotonic() + START_TIMEOUT_S
+        address = ("127.0.0.1", self.port) if self.port else f"{self.run.dir}/{self.socket_name}"
+        while self.process.poll() is None and time.monotonic() < deadline:
+            client = socket.socket(socket.AF_INET if self.port else socket.AF_UNIX)
+            if client.connect_ex(address) == 0:
+                return self.run.cleanup.enter_context(client)
+            client.close()
+            time.sleep(0.1)
+        self.process.kill()
+        finish(self.process)
+        raise Failure("memcached did not start")
+
+    def _ask(self, request: bytes) -> bytes:
+        self._stream.write(request + b"\r\n")
+        self._stream.flush()
+        return self._line()
+
+    def _line(self) -> bytes:
+        line = self._stream.readline()
+        if not line:
+            raise Failure("memcached closed the connection")
+        return line.rstrip()
+
+    def stats(self) -> dict[str, str]:
+        stats = {}
+        line = self._ask(b"stats")
+        while line != b"END":
+            _, name, value = line.decode().split(maxsplit=2)
+            stats[name] = value
+            line = self._line()
+        return stats
+
+    def _seeded(self, count: int) -> Iterator[tuple[bytes, bytes]]:
+        generator = random.Random(f"{self.name} {self.run.options.seed}")
+        for number in range(count):
+            yield b"seeded-%d" % number, generator.randbytes(OBJECT_BYTES)
+
+    def store_seeded(self, count: int) -> None:
+        """Store values that all differ, as a load generator's do not."""
+        for key, value in self._seeded(count):
+            reply = self._ask(b"set %s 0 0 %d\r\n%s" % (key, len(value), value))
+            if reply != b"STORED":
+                raise Failure(f"memcached refused a value: {reply!r}")
+
+    def check_seeded(self, count: int) -> None:
+        wrong = 0
+        for key, value in self._seeded(count):
+            header = self._ask(b"get " + key)
+            if header == b"END":
+                wrong += 1
+                continue
+            body = self._stream.read(int(header.split()[3]) + len(b"\r\nEND\r\n"))
+            wrong += body != value + b"\r\nEND\r\n"
+        if wrong:
+            self.run.invalid(f"wrong data: {wrong} of {count} seeded values were lost or changed")
+
+    def check_no_misses(self) -> None:
+        misses = int(self.stats()["get_misses"])
+        if misses:
+            self.run.invalid(f"key misses: {misses}")
+
+
+class Memtier:
+    """One run of memtier_benchmark over keys 1 to objects, started at once."""
+
+    def __init__(
+        self, server: Server, cgroup: Cgroup | None, objects: int, *options: object
+    ) -> None:
+        run = server.run
+        self._report = f"{run.dir}/{server.name}.json"
+        argv = [MEMTIER, "-S", server.socket_name, "-P", "memcache_binary", "--hide-histogram"]
+        argv += ["--key-minimum=1", f"--key-maximum={objects}", f"--data-size={OBJECT_BYTES}"]
+        argv += [f"--json-out-file={self._report}", "--print-percentiles=50,99,99.9"]
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+        self._process = run.spawn([*argv, *options], cgroup, cwd=run.dir, **pipes)
+
+    @classmethod
+    def load(cls, server: Server, cgroup: Cgroup | None, objects: int) -> "Memtier":
+        """Store every key once, in order."""
+        once = ["-t1", "-c1", "-n", "allkeys", "--ratio=1:0", "--key-pattern=P:P", "--pipeline=32"]
+        return cls(server, cgroup, objects, *once)
+
+    def wait(self) -> dict[str, Any]:
+        """The "ALL STATS" part of its report."""
+        finish(self._process)
+        stats: dict[str, Any] = json.loads(read_text(self._report))["ALL STATS"]
+        return stats

@@ -1,0 +1,184 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One run of one case: what it may change on the machine, and what it reports."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from harness import programs
+from harness.cgroup import Cgroup
+from harness.counters import read_text, write_text
+from harness.model import MIB, OOM_KILLS, Case, Failure, Skip
+
+THP = "/sys/kernel/mm/transparent_hugepage"
+MCL_CURRENT_ON_FAULT = 1 | 4
+
+
+def comment(text: str) -> None:
+    for line in text.splitlines():
+        print(f"# {line}", flush=True)
+
+
+class Run:
+    """Whatever is made or changed through a Run is undone when the case ends."""
+
+    def __init__(self, case: Case, options: Namespace, cleanup: ExitStack) -> None:
+        self.case = case
+        self.options = options
+        self.cleanup = cleanup
+        self.measured: dict[str, float] = {}
+        self.problems: list[str] = []
+        self._name = f"lru_gen_{os.getpid()}"
+        self._dir: str | None = None
+
+    def measure(self, name: str, value: float) -> None:
+        if all(metric.name != name for metric in (*self.case.metrics, OOM_KILLS)):
+            raise KeyError(f"{self.case.name} does not declare the metric {name}")
+        self.measured[name] = value
+        comment(f"measured: {name} {round(value, 6)}")
+
+    def version(self, tool: str, text: str) -> None:
+        """Record the first line of text as the tool's version."""
+        first_line = text.strip().partition("\n")[0]
+        comment(f"version: {tool} {first_line}")
+
+    def invalid(self, reason: str) -> None:
+        """Fail the case, so that its figures are not used, but carry on."""
+        self.problems.append(reason)
+        comment(f"invalid: {reason}")
+
+    @property
+    def dir(self) -> str:
+        """An empty folder on the test disk."""
+        if self._dir is None:
+            parent = self.options.dir or os.environ.get("LRU_GEN_TEST_DIR")
+            if not parent:
+                raise Skip("needs a folder on a disk: pass --dir or set LRU_GEN_TEST_DIR")
+            path = os.path.join(parent, self._name)
+            os.mkdir(path)
+            self.cleanup.callback(subprocess.run, ["rm", "-rf", "--", path], check=True)
+            self._dir = path
+        return self._dir
+
+    def set_knob(self, path: str, value: object) -> None:
+        """Set a file in /proc/sys or /sys, which may read as "a [b] c"."""
+        old = read_text(path).strip()
+        if "[" in old:
+            old = old[old.index("[") + 1 : old.index("]")]
+        self.cleanup.callback(write_text, path, old)
+        write_text(path, value)
+
+    def set_sysctl(self, name: str, value: object) -> None:
+        self.set_knob("/proc/sys/" + name.replace(".", "/"), value)
+
+    def set_thp(self, mode: str) -> None:
+        if os.path.exists(THP):
+            self.set_knob(f"{THP}/enabled", mode)
+        elif mode != "never":
+            raise Skip("the kernel has no transparent huge pages")
+
+    def set_readahead(self, kib: int) -> None:
+        """Set the test disk's readahead, for files that are opened from now on."""
+        device = os.stat(self.dir).st_dev
+        block = f"/sys/dev/block/{os.major(device)}:{os.minor(device)}"
+        if not os.path.exists(block):
+            raise Skip(f"{os.path.dirname(self.dir)} is not on a block device")
+        if os.path.exists(f"{block}/partition"):
+            block += "/.."
+        self.set_knob(f"{block}/queue/read_ahead_kb", kib)
+
+    def drop_caches(self) -> None:
+        os.sync()
+        write_text("/proc/sys/vm/drop_caches", 3)
+
+    def cgroup(self, name: str, limit_mib: int | None = None) -> Cgroup:
+        """Make a child of the root cgroup, with limit_mib as its memory.max."""
+        group = Cgroup(f"{self.root.path}/{self._name}_{name}")
+        os.mkdir(group.path)
+        self.cleanup.callback(group.destroy)
+        if limit_mib is not None:
+            group.write("memory.max", limit_mib * MIB)
+        return group
+
+    @property
+    def root(self) -> Cgroup:
+        if not hasattr(self, "_root"):
+            self._root = Cgroup.root()
+            self.enable_controller("memory")
+        return self._root
+
+    def enable_controller(self, name: str) -> None:
+        if name not in self.root.read("cgroup.controllers").split():
+            raise Skip(f"cgroup2 has no {name} controller")
+        if name not in self.root.read("cgroup.subtree_control").split():
+            self.root.write("cgroup.subtree_control", f"+{name}")
+            self.cleanup.callback(self.root.write, "cgroup.subtree_control", f"-{name}")
+
+    def spawn(
+        self, argv: Sequence[object], cgroup: Cgroup | None = None, **popen: Any
+    ) -> subprocess.Popen[str]:
+        """Start a program, with any of Popen's keywords."""
+        popen.setdefault("stdin", subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [str(word) for word in argv],
+            preexec_fn=cgroup.enter if cgroup else None,
+            encoding="utf-8",
+            errors="replace",
+            **popen,
+        )
+        self.cleanup.enter_context(process)
+        self.cleanup.callback(process.kill)
+        return process
+
+    def call(self, argv: Sequence[object], cgroup: Cgroup | None = None, **popen: Any) -> str:
+        """Run a program to its end and return its standard output."""
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return finish(self.spawn(argv, cgroup, **pipes, **popen))
+
+    def pin_harness(self) -> None:
+        """Keep this process out of machine-wide reclaim and its counters."""
+        import ctypes
+
+        libc = ctypes.CDLL(None, use_errno=True)
+        if libc.mlockall(MCL_CURRENT_ON_FAULT):
+            raise Failure(f"mlockall: {os.strerror(ctypes.get_errno())}")
+        self.cleanup.callback(libc.munlockall)
+
+    def squeeze(self, leave_mib: int) -> None:
+        """Lock away all memory but leave_mib, for machine-wide pressure.
+
+        Sizing the guest would not do: kernels differ in what they take for
+        themselves, and a real machine has the size that it has.
+        """
+        self.pin_harness()
+        self.drop_caches()
+        argv = [programs.built("lru_gen_balloon"), leave_mib]
+        balloon = self.spawn(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        await_line(balloon)
+
+
+def finish(process: subprocess.Popen[str]) -> str:
+    """Wait for a program to succeed, and return its standard output."""
+    output, errors = process.communicate()
+    status = process.returncode
+    if status:
+        assert isinstance(process.args, list)
+        how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        details = (errors or output or "").strip()[-2000:]
+        raise Failure(f"{os.path.basename(process.args[0])} {how}\n{details}".strip())
+    return output or ""
+
+
+def await_line(process: subprocess.Popen[str]) -> str:
+    """The next line from a program that is meant to keep running."""
+    assert process.stdout
+    line: str = process.stdout.readline()
+    if not line:
+        finish(process)
+        raise Failure(f"{process.args!r} ended early")
+    return line.strip()

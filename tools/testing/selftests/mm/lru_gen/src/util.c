@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "util.h"
+
+void *alloc_array(size_t count, size_t size)
+{
+	void *array = calloc(count ?: 1, size);
+
+	if (!array)
+		err(1, "cannot allocate %zu items of %zu bytes", count, size);
+	return array;
+}
+
+void *map_anon(size_t bytes)
+{
+	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (memory == MAP_FAILED)
+		err(1, "cannot map %zu bytes", bytes);
+	return memory;
+}
+
+__u64 parse_number(const char *text, const char *what)
+{
+	__u64 value;
+	char *end;
+
+	errno = 0;
+	value = strtoull(text, &end, 10);
+	if (!isdigit((unsigned char)*text) || *end || errno)
+		errx(1, "%s: '%s' is not a whole number", what, text);
+	return value;
+}
+
+/* The value on the line "NAME VALUE" of a file such as /proc/vmstat. */
+__u64 read_counter(const char *path, const char *name)
+{
+	FILE *file = fopen(path, "r");
+	size_t length = strlen(name);
+	char line[128];
+
+	if (!file)
+		err(1, "%s", path);
+	while (fgets(line, sizeof(line), file)) {
+		if (!strncmp(line, name, length) && line[length] == ' ') {
+			fclose(file);
+			return strtoull(line + length, NULL, 10);
+		}
+	}
+	errx(1, "%s has no %s", path, name);
+}
+
+/* Memory that the process already holds stays charged to its old cgroup. */
+void join_cgroup(const char *path)
+{
+	int dir = open(path, O_PATH);
+	int procs = dir < 0 ? -1 : openat(dir, "cgroup.procs", O_WRONLY);
+
+	if (procs < 0 || write(procs, "0", 1) != 1)
+		err(1, "cannot join %s", path);
+	close(procs);
+	close(dir);
+}
+
+__u64 now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+/* Tells the scenario that we are ready, and lasts no longer than it does. */
+void await_end_of_input(void)
+{
+	puts("ready");
+	fflush(stdout);
+	while (getchar() != EOF)
+		;
+}
