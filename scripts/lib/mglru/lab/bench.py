@@ -1,0 +1,232 @@
+# SPDX-License-Identifier: GPL-2.0
+"""`mglru bench`: measure the policies side by side, and save the raw run."""
+
+import secrets
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from mglru import kernel, options
+from mglru.errors import Error
+from mglru.kernel import Kernel
+from mglru.lab import comma_list, report, rig, runfile, store, workloads
+from mglru.lab.compare import compare
+from mglru.lab.progress import Progress
+from mglru.lab.runfile import PEERS, POLICIES, Case, Point, Policy, Run
+from mglru.lab.schedule import Job, Resources, Scheduler
+from mglru.lab.suite import Selection, Suite, snapshot, split
+from mglru.process import say
+
+USAGE = """mglru bench [OPTION...] SCENARIO[:CASES] [SCENARIO'S OPTION...] ...
+       mglru bench [OPTION...] --memory SIZE -- COMMAND..."""
+EXAMPLES = """\
+scenarios: {scenarios}
+
+examples:
+  mglru bench replay:read-zipf fio
+  mglru bench replay --policies ours       beside the peers' saved points
+  mglru bench replay --trace FILE --memory 64M
+  mglru bench --memory 256M --points 5 -- make -j4
+  mglru bench fio --help                   a scenario's own options
+
+To resume an interrupted run, give the same command again."""
+MAX_POINTS = 1000
+MAX_SEED = 2**31 - 1 - MAX_POINTS
+
+
+def main(words: Sequence[str]) -> int:
+    suite = snapshot()
+    args, selections = _parse(words, suite)
+    if args.help:
+        helps = [suite.help(selection.scenario) for selection in selections]
+        print("\n".join(helps) or _parser(suite).format_help(), end="")
+        return 0
+    cases = suite.cases(selections, args.size)
+    report.check_metrics(args.metric, cases)
+    if args.list:
+        print("\n".join(f"{case.name:34} {' '.join(case.groups)}".rstrip() for case in cases))
+        return 0
+    for case in cases:
+        rig.machine_for(case, args.accel)
+    if args.output and args.output.exists():
+        runfile.load(args.output)
+
+    env = workloads.prepare(suite, cases)
+    kernels = {policy: _kernel(args, policy) for policy in args.policies}
+    saved = store.saved_runs(args.runs)
+    plan = _plan(words, args, cases, kernels)
+    with store.open_run(plan, args.output, args.runs, saved) as (path, run):
+        for case in cases:
+            run.code[rig.code_id(suite, case.scenario)] = suite.code(case.scenario)
+        if args.reuse:
+            _borrow_peers(run, args, list(saved.values()))
+        runfile.save(run, path)
+        progress = Progress(run, saved.values(), args.jobs)
+        try:
+            _measure(
+                run, path, rig.Rig(run.id, suite, kernels, args.accel, env), progress, args.jobs
+            )
+        finally:
+            if run.pending():
+                say(f"stopped; {path} has the finished points, and the same command resumes it")
+    report.show(compare([run]), args.metric)
+    print(f"Saved as {path}")
+    own = [point for point in run.points if point.run == run.id]
+    return int(any(point.invalid for point in own) or not any(point.valid for point in own))
+
+
+def _parse(words: Sequence[str], suite: Suite) -> tuple[Namespace, list[Selection]]:
+    parser = _parser(suite)
+    end = words.index("--") if "--" in words else len(words)
+    args, rest = parser.parse_known_args(words[:end])
+    selections = split([*rest, *words[end:]], suite.scenarios)
+    if not selections and args.list:
+        selections = [Selection(name, ("all",)) for name in suite.scenarios if name != "command"]
+    if not selections and not args.help:
+        parser.error(f"name a scenario: {', '.join(suite.scenarios)}")
+    return args, selections
+
+
+def _parser(suite: Suite) -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="mglru bench",
+        usage=USAGE,
+        description="Measure classic, upstream and ours side by side, a fresh boot for each point.",
+        epilog=EXAMPLES.format(scenarios=" ".join(suite.scenarios)),
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+        add_help=False,
+    )
+    add = parser.add_argument
+    add("-h", "--help", action="store_true", help="show this help, or a named scenario's")
+    add("--list", action="store_true", help="list the cases and their groups; run nothing")
+    add(
+        "--policies",
+        type=_policies,
+        default=POLICIES,
+        metavar="LIST",
+        help="which to measure (default: classic,upstream,ours)",
+    )
+    add(
+        "--points",
+        type=_between(1, MAX_POINTS),
+        default=1,
+        metavar="N",
+        help="for each case and policy; intervals need two or more (default: 1)",
+    )
+    add(
+        "--seed",
+        type=_between(0, MAX_SEED),
+        default=1,
+        metavar="N",
+        help="of the first point; the others count up from it (default: 1)",
+    )
+    add("--size", type=str.lower, choices=("test", "quick", "full"), default="quick")
+    add(
+        "--jobs",
+        type=_between(1, 4096),
+        default=1,
+        metavar="N",
+        help="guests at once, as far as there are cores for their CPUs (default: 1)",
+    )
+    add(
+        "--runs",
+        type=Path,
+        default=store.default_folder(),
+        metavar="DIR",
+        help="the folder of saved runs (default: $XDG_DATA_HOME/mglru/runs)",
+    )
+    add("--output", type=Path, metavar="FILE", help="save to this file, or continue it")
+    add(
+        "--no-reuse",
+        dest="reuse",
+        action="store_false",
+        help="do not show saved counters for the peers that --policies leaves out",
+    )
+    add("--metric", type=comma_list, default=[], metavar="NAMES", help="show only these metrics")
+    options.add_build(parser)
+    options.add_accelerator(parser)
+    add("--kernel", type=Path, metavar="IMAGE", help="the patched bzImage, instead of building it")
+    add("--stock-kernel", type=Path, metavar="IMAGE", help="the unpatched bzImage, likewise")
+    return parser
+
+
+def _policies(text: str) -> tuple[Policy, ...]:
+    names = comma_list(text.lower())
+    if unknown := [name for name in names if name not in POLICIES]:
+        raise ArgumentTypeError(f"no policy {unknown[0]!r}; choose from {', '.join(POLICIES)}")
+    return tuple(policy for policy in POLICIES if policy in names)
+
+
+def _between(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise ArgumentTypeError(f"{text!r} is not a whole number from {low} to {high}")
+        return int(text)
+
+    return parse
+
+
+def _kernel(args: Namespace, policy: Policy) -> Kernel:
+    stock = policy in PEERS
+    if image := args.stock_kernel if stock else args.kernel:
+        return kernel.from_image(image)
+    return kernel.build(stock=stock, debug=args.debug, config=args.config, source=args.source)
+
+
+def _plan(
+    words: Sequence[str], args: Namespace, cases: list[Case], kernels: Mapping[Policy, Kernel]
+) -> Run:
+    if "ours" in kernels and any(
+        kernels[p].id == kernels["ours"].id for p in PEERS if p in kernels
+    ):
+        raise Error("the patched and the unpatched kernel are the same image")
+    now = datetime.now(UTC)
+    return Run(
+        id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
+        started=now.isoformat(timespec="milliseconds"),
+        command=["bench", *words],
+        host=rig.describe_host(args.accel),
+        size=args.size,
+        seeds=list(range(args.seed, args.seed + args.points)),
+        policies={policy: built.id for policy, built in kernels.items()},
+        cases=cases,
+        kernels={
+            built.id: rig.describe_kernel(built, patched=policy not in PEERS)
+            for policy, built in kernels.items()
+        },
+    )
+
+
+def _borrow_peers(run: Run, args: Namespace, saved: Sequence[Run]) -> None:
+    peers = [peer for peer in PEERS if peer not in run.policies]
+    # Knowing the stock kernel may take a build, which is wasted if there is nothing to borrow.
+    if candidates := store.candidates(run, peers, saved):
+        store.borrow(run, candidates, _kernel(args, "classic").id)
+    have = {(point.case, point.policy) for point in run.points}
+    for peer in peers:
+        if missing := [case.name for case in run.cases if (case.name, peer) not in have]:
+            cases = ", ".join(missing) if len(missing) < len(run.cases) else "these cases"
+            say(f"no saved {peer} point has the same kernel, host, options and seed for {cases}")
+
+
+def _measure(run: Run, path: Path, lab: rig.Rig, progress: Progress, jobs: int) -> None:
+    host = rig.host_resources()
+    if wide := [case.name for case in run.cases if case.machine.cpus > host.cpus]:
+        say(f"warning: more CPUs than the host has cores, so times mean little: {', '.join(wide)}")
+    scheduler: Scheduler[Point] = Scheduler(jobs, host)
+    work = [
+        Job(
+            Resources(case.machine.cpus, case.machine.memory_mib),
+            partial(lab.measure, case, policy, seed),
+        )
+        for case, policy, seed in run.pending()
+    ]
+    cases = {case.name: case for case in run.cases}
+    say(f"saving to {path}; {progress.status()}")
+    for point in scheduler.results(work, lambda: progress.tick(scheduler.running_for())):
+        run.points.append(point)
+        runfile.save(run, path)
+        progress.finished(cases[point.case], point, scheduler.running_for())

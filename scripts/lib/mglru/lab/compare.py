@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Decides which points of some runs may be compared with each other."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from mglru.lab.runfile import OOM_KILLS, POLICIES, Case, Host, Metric, Point, Policy, Run
+
+
+@dataclass
+class Result:
+    """One case on one host, with the points of every policy."""
+
+    case: Case
+    host: Host
+    label: str
+    points: list[Point] = field(default_factory=list)
+    # Times are comparable within one run only: the one that measured the most policies.
+    timed_run: str = ""
+    superseded: set[Policy] = field(default_factory=set)
+
+    @property
+    def name(self) -> str:
+        return f"{self.case.scenario}:{self.label}"
+
+    def of(self, policy: Policy) -> list[Point]:
+        return [point for point in self.points if point.policy == policy]
+
+    def values(self, policy: Policy, name: str, *, timed: bool = False) -> list[float]:
+        """The valid figures. Work that was cut short is not averaged with work that was not."""
+        points = [p for p in self.of(policy) if p.valid and name in p.measured]
+        if timed:
+            points = [point for point in points if point.run == self.timed_run]
+        if name != OOM_KILLS:
+            points = [point for point in points if not point.killed] or points
+        return [point.measured[name] for point in points]
+
+    def sample(self, policy: Policy, metric: Metric) -> list[float]:
+        return self.values(policy, metric.name, timed=metric.kind == "time")
+
+    def mean(self, policy: Policy, metric: Metric) -> float | None:
+        sample = self.sample(policy, metric)
+        return fmean(sample) if sample else None
+
+    def reference(self, name: str) -> float | None:
+        by_seed = {p.seed: p.measured[name] for p in self.points if p.valid and name in p.measured}
+        return fmean(by_seed.values()) if by_seed else None
+
+    def kills(self, policy: Policy) -> int:
+        """How many points saw an OOM kill."""
+        return sum(point.killed for point in self.of(policy))
+
+    def stale(self, policy: Policy) -> bool:
+        """Whether the policy ran other scenario code than the latest point did."""
+        return any(point.code != self.points[-1].code for point in self.of(policy))
+
+    @property
+    def metrics(self) -> list[Metric]:
+        """What the policies compete on, headline first. Under emulation, counters lead."""
+        metrics = [metric for metric in self.case.metrics if metric.kind != "reference"]
+        return sorted(metrics, key=lambda metric: self.host.emulated and metric.kind == "time")
+
+
+@dataclass
+class Comparison:
+    runs: list[Run]
+    results: list[Result]
+
+    @property
+    def policies(self) -> list[Policy]:
+        return [p for p in POLICIES if any(result.of(p) for result in self.results)]
+
+    def changed_files(self, result: Result) -> list[str]:
+        """The scenario's files that were not the same for all of the points."""
+        known = {digest: files for run in self.runs for digest, files in run.code.items()}
+        versions = [known.get(point.code, {}) for point in result.points]
+        names = {name for files in versions for name in files}
+        return sorted(name for name in names if len({files.get(name) for files in versions}) > 1)
+
+
+def compare(runs: Sequence[Run]) -> Comparison:
+    """Pool the points that did the same work on the same host and kernel."""
+    ordered = sorted({run.id: run for run in runs}.values(), key=lambda run: run.started)
+    results: dict[tuple[str, str], Result] = {}
+    names: Counter[str] = Counter()
+    seen = set()
+    for run in ordered:
+        for case in run.cases:
+            key = (case.identity, run.host.identity)
+            if key not in results:
+                names[case.name] += 1
+                suffix = f" #{names[case.name]}" if names[case.name] > 1 else ""
+                results[key] = Result(case, run.host, case.case + suffix)
+            results[key].case = case
+            for point in run.points:
+                # A reused point is a copy of one that its own run may bring too.
+                origin = (point.run, point.case, point.policy, point.seed)
+                if point.case == case.name and origin not in seen:
+                    seen.add(origin)
+                    results[key].points.append(point)
+    own_runs = [run.id for run in ordered]
+    for result in results.values():
+        _keep_latest_kernels(result)
+        _choose_timed_run(result, own_runs)
+    return Comparison(ordered, list(results.values()))
+
+
+def _keep_latest_kernels(result: Result) -> None:
+    """Two builds of a policy are not one sample."""
+    latest = {point.policy: point.kernel for point in result.points}
+    result.superseded = {p.policy for p in result.points if p.kernel != latest[p.policy]}
+    result.points = [point for point in result.points if point.kernel == latest[point.policy]]
+
+
+def _choose_timed_run(result: Result, run_ids: Sequence[str]) -> None:
+    def policies_measured(run_id: str) -> int:
+        return len({p.policy for p in result.points if p.valid and p.run == run_id})
+
+    result.timed_run = max(reversed(run_ids), key=policies_measured)

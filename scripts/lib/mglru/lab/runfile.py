@@ -1,0 +1,190 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The run file: everything that one `bench` measured, as JSON.
+
+Every later release must open format 1. Add fields with a default; never rename or remove one.
+"""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from mglru.errors import Error
+
+FORMAT = 1
+Policy = Literal["classic", "upstream", "ours"]
+POLICIES: tuple[Policy, ...] = get_args(Policy)
+PEERS: tuple[Policy, ...] = ("classic", "upstream")
+OOM_KILLS = "oom_kills"
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+
+class Host(Record):
+    cpu: str
+    cores: int
+    accelerator: str
+    tools: dict[str, str]
+
+    @property
+    def emulated(self) -> bool:
+        return self.accelerator != "kvm"
+
+    @property
+    def identity(self) -> str:
+        return json.dumps([self.cpu, self.cores, self.accelerator, self.tools], sort_keys=True)
+
+
+class Kernel(Record):
+    release: str
+    patched: bool
+    config: list[str]
+
+
+class Metric(Record):
+    name: str
+    unit: str
+    better: Literal["lower", "higher"]
+    # A reference, such as the optimum, does not depend on the policy.
+    kind: Literal["counter", "time", "reference"]
+
+
+class Machine(Record):
+    memory_mib: int
+    cpus: int
+    nodes: int
+    swap: str
+    swap_mib: int
+    disk_mib: int
+    icount: bool
+    timeout_s: int
+
+
+class Case(Record):
+    scenario: str
+    case: str
+    groups: list[str] = []
+    argv: Annotated[list[str], Field(min_length=1)]
+    inputs: dict[str, str] = {}
+    machine: Machine
+    programs: list[str] = []
+    metrics: Annotated[list[Metric], Field(min_length=1)]
+
+    @property
+    def name(self) -> str:
+        return f"{self.scenario}:{self.case}"
+
+    @property
+    def identity(self) -> str:
+        """Equal for cases that do the same work. An input counts by content, not by path."""
+        argv = [self.inputs.get(word, word) for word in self.argv]
+        machine = self.machine.model_dump(exclude={"timeout_s"})
+        return json.dumps([argv, machine], sort_keys=True)
+
+
+class Point(Record):
+    """One boot."""
+
+    case: str
+    policy: Policy
+    seed: int
+    kernel: str
+    code: str
+    run: str
+    seconds: float
+    measured: dict[str, float]
+    versions: dict[str, str] = {}
+    invalid: list[str] = []
+    skipped: str | None = None
+    log: list[str] = []
+
+    @property
+    def valid(self) -> bool:
+        return not self.invalid and self.skipped is None
+
+    @property
+    def killed(self) -> bool:
+        return self.measured.get(OOM_KILLS, 0) > 0
+
+
+class Run(Record):
+    format: int = FORMAT
+    id: str
+    started: str
+    command: list[str]
+    host: Host
+    size: str
+    seeds: list[int]
+    policies: dict[Policy, str]
+    cases: Annotated[list[Case], Field(min_length=1)]
+    points: list[Point] = []
+    code: dict[str, dict[str, str]] = {}
+    kernels: dict[str, Kernel]
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        names = {case.name for case in self.cases}
+        for index, point in enumerate(self.points):
+            if point.case not in names:
+                raise ValueError(f"points.{index}.case: {point.case!r} is not among the cases")
+            if point.kernel not in self.kernels:
+                raise ValueError(
+                    f"points.{index}.kernel: {point.kernel!r} is not among the kernels"
+                )
+        return self
+
+    def pending(self) -> list[tuple[Case, Policy, int]]:
+        """The points still to measure, in order.
+
+        The policies take turns, each round starting with the next one, so that
+        neither drift in the host nor going first favours a policy.
+        """
+        done = {(point.case, point.policy, point.seed) for point in self.points}
+        policies = list(self.policies)
+        order = []
+        for round_, seed in enumerate(self.seeds):
+            turns = [policies[(round_ + turn) % len(policies)] for turn in range(len(policies))]
+            order += [(case, policy, seed) for case in self.cases for policy in turns]
+        return [
+            (c, policy, seed) for c, policy, seed in order if (c.name, policy, seed) not in done
+        ]
+
+
+def explain(error: ValidationError) -> str:
+    """Name the first bad field, as in `points.3.seed: Input should be a valid integer`."""
+    first = error.errors()[0]
+    message = first["msg"].removeprefix("Value error, ")
+    field = ".".join(str(part) for part in first["loc"])
+    return f"{field}: {message}" if field else message
+
+
+class _Header(Record):
+    format: Annotated[int, Field(ge=1)]
+
+
+def load(path: Path) -> Run:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        if (found := _Header.model_validate_json(text).format) > FORMAT:
+            raise Error(f"{path}: format: {found} needs a later release; this one reads {FORMAT}")
+        return Run.model_validate_json(text)
+    except OSError as error:
+        raise Error(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise Error(f"{path}: not a run file: byte {error.start} is not UTF-8") from error
+    except ValidationError as error:
+        raise Error(f"{path}: {explain(error)}") from error
+
+
+def save(run: Run, path: Path) -> None:
+    """Replace the file in one step, so that a crash leaves the previous points."""
+    partial = path.with_name(f".{path.name}.partial")
+    with partial.open("w", encoding="utf-8") as file:
+        file.write(run.model_dump_json(indent=1) + "\n")
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)

@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The in-guest scenarios, as the host sees them: a built snapshot that describes its cases."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mglru import cache, process
+from mglru.errors import Error
+from mglru.lab.runfile import Case
+
+SOURCE = cache.REPOSITORY / "tools/testing/selftests/mm/lru_gen"
+# Guests share the host's files, so they can run this interpreter and the byte code that it wrote.
+PYTHON = str(Path(sys.executable).resolve())
+SUFFIXES = (".py", ".c", ".h", ".java")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A scenario, with the words that choose its cases and set its options."""
+
+    scenario: str
+    words: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Suite:
+    """A copy of the scenarios, so that an edit during a long run does not reach its points."""
+
+    folder: Path
+    digests: dict[str, str]
+
+    @property
+    def scenarios(self) -> list[str]:
+        owners = {_owner(name) for name in self.digests}
+        return sorted(owner for owner in owners if owner)
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {"LRU_GEN_TEST_BIN": str(self.folder / "bin")}
+
+    def code(self, scenario: str) -> dict[str, str]:
+        """The digest of each file that can bear on the scenario's figures."""
+        return {name: d for name, d in self.digests.items() if _owner(name) in (None, scenario)}
+
+    def command(self, case: Case, seed: int) -> list[str]:
+        return self._runner(*case.argv[:2], "--seed", str(seed), *case.argv[2:])
+
+    def help(self, scenario: str) -> str:
+        return self._ask(scenario, "--help")
+
+    def cases(self, selections: Iterable[Selection], size: str) -> list[Case]:
+        chosen: dict[str, Case] = {}
+        for selection in selections:
+            for case in self._describe(selection, size):
+                # One case may be asked for twice, with different options.
+                if case.name in chosen and chosen[case.name].identity != case.identity:
+                    case.case += f" {shlex.join(case.argv[2:])}".replace(f" --size {size}", "", 1)
+                chosen[case.name] = case
+        return list(chosen.values())
+
+    def _describe(self, selection: Selection, size: str) -> list[Case]:
+        reply = self._ask(selection.scenario, "--describe", "--size", size, *selection.words)
+        cases = [Case.model_validate(case) for case in json.loads(reply)["cases"]]
+        if not cases:
+            raise Error(f"{selection.scenario} has no default case with these options; name one")
+        for case in cases:
+            seed = case.argv.index("--seed")
+            del case.argv[seed : seed + 2]
+        words = {word for case in cases for word in case.argv[2:]}
+        files = {word: cache.sha256(Path(word)) for word in words if os.path.isfile(word)}
+        for case in cases:
+            case.inputs = {word: files[word] for word in case.argv[2:] if word in files}
+        return cases
+
+    def _runner(self, *words: str) -> list[str]:
+        return [PYTHON, str(self.folder / "run_scenario.py"), *words]
+
+    def _ask(self, *words: str) -> str:
+        reply = process.capture(self._runner(*words), env=self.env)
+        if reply.returncode:
+            # The last line has the cause; argparse puts its usage before it.
+            cause = process.tail(reply.stdout, 1 if reply.returncode == 2 else 20)
+            raise Error(cause.removeprefix("run_scenario.py ").replace(": error: ", ": ", 1))
+        return reply.stdout
+
+
+def _owner(name: str) -> str | None:
+    """The one scenario that a file belongs to, or None for a file that they share."""
+    path = Path(name)
+    if path.parent.name == "scenarios" and not path.name.startswith("_"):
+        return path.stem.replace("_", "-")
+    if path.suffix == ".java":
+        return path.parent.name
+    return None
+
+
+def snapshot() -> Suite:
+    paths = (
+        path for path in SOURCE.rglob("*") if path.suffix in SUFFIXES or path.name == "Makefile"
+    )
+    files = {str(path.relative_to(SOURCE)): path.read_bytes() for path in sorted(paths)}
+    digests = {name: cache.key(content) for name, content in files.items()}
+    folder = cache.directory("scenarios") / cache.key(PYTHON, json.dumps(digests))
+    with cache.locked(folder):
+        if not folder.exists():
+            with cache.creating(folder) as partial:
+                for name, content in files.items():
+                    cache.update(partial / name, content)
+                process.run("build the scenarios", ["make", "OUTPUT=bin"], cwd=partial)
+                compile_all = [PYTHON, "-m", "compileall", "-q", "."]
+                process.run("build the scenarios", compile_all, cwd=partial)
+    return Suite(folder, digests)
+
+
+def split(words: Sequence[str], scenarios: Sequence[str]) -> list[Selection]:
+    """Read `SCENARIO[:CASES] [OPTION...] ... [OPTION...] [-- COMMAND]`.
+
+    An option belongs to the scenario before it, and to COMMAND if there is none.
+    """
+    end = words.index("--") if "--" in words else len(words)
+    groups: list[list[str]] = []
+    for word in words[:end]:
+        scenario, _, cases = word.partition(":")
+        if scenario.lower() in scenarios:
+            groups.append([scenario.lower(), cases] if cases else [scenario.lower()])
+        elif groups:
+            groups[-1].append(word)
+        elif end < len(words) and word.startswith("-"):
+            groups.append(["command", word])
+        else:
+            raise Error(f"no scenario {word!r}; choose from {', '.join(scenarios)}")
+    if end < len(words):
+        if not groups or groups[-1][0] != "command":
+            groups.append(["command"])
+        groups[-1] += words[end:]
+    return [Selection(scenario, tuple(rest)) for scenario, *rest in groups]
