@@ -40,7 +40,9 @@ class Cgroup:
         return read_keyed(f"{self.path}/{name}")
 
     def stall_us(self) -> int:
-        """Time for which some task here has waited for memory."""
+        """Time for which some task here has waited for memory; 0 without PSI."""
+        if not os.path.exists(f"{self.path}/memory.pressure"):
+            return 0
         return int(self.read("memory.pressure").splitlines()[0].rpartition("=")[2])
 
     def enter(self) -> None:

@@ -6,8 +6,9 @@ import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from fnmatch import fnmatchcase
 from importlib import import_module
+from types import ModuleType
 
-from harness.model import OOM_KILLS, BadInput, Case, Skip
+from harness.model import OOM_KILLS, BadInput, Case, Failure, Skip
 from harness.options import integer
 from harness.programs import SOURCE_DIR
 
@@ -100,23 +101,24 @@ def print_described(cases: list[dict[str, object]]) -> None:
     print(json.dumps({"cases": cases}, indent=2))
 
 
+def load(scenario: str) -> ModuleType:
+    return import_module("scenarios." + scenario.replace("-", "_"))
+
+
 def parse(scenario: str, argv: list[str]) -> tuple[list[Case], Namespace, list[str]]:
     """Returns the chosen cases, the options, and the words that repeat those."""
-    module = import_module("scenarios." + scenario.replace("-", "_"))
+    module = load(scenario)
     parser = common_parser(scenario, module.__doc__)
     module.add_options(parser)
     end = argv.index("--") if "--" in argv else len(argv)
     options = parser.parse_args(argv[:end], Namespace(command=argv[end + 1 :]))
-    try:
-        if options.command and scenario != "command":
-            raise BadInput('only the "command" scenario takes a program after "--"')
-        cases = select(module.cases(options), options.case)
-    except (BadInput, Skip) as error:
-        parser.exit(2, f"{parser.prog}: {error}\n")
+    if options.command and scenario != "command":
+        raise BadInput('only the "command" scenario takes a program after "--"')
+    cases = select(module.cases(options), options.case)
     return cases, options, option_words(parser, options)
 
 
-def main(argv: list[str]) -> int:
+def dispatch(argv: list[str]) -> int:
     names = scenario_names()
     usage = f"usage: {USAGE}\nscenarios: {' '.join(names)}"
     if argv[:1] in (["-h"], ["--help"]):
@@ -139,6 +141,9 @@ def main(argv: list[str]) -> int:
     if options.describe:
         print_described(describe(scenario, cases, words))
         return 0
+    offline = getattr(load(scenario), "run_offline", None)
+    if offline and offline(options, cases):
+        return 0
 
     from harness.verdict import KSFT_SKIP, run_cases
 
@@ -146,3 +151,11 @@ def main(argv: list[str]) -> int:
         print(f"KTAP version 1\n1..0 # SKIP {scenario} has no default case with these options")
         return KSFT_SKIP
     return run_cases(scenario, cases, options)
+
+
+def main(argv: list[str]) -> int:
+    try:
+        return dispatch(argv)
+    except (BadInput, Failure, Skip) as error:
+        print(f"run_scenario.py: {error}", file=sys.stderr)
+        return 2

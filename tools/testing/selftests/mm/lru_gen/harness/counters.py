@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """The kernel's machine-wide counters."""
 
+import os
+import time
+from contextlib import suppress
+
 from harness.model import PAGE_SIZE, Failure
 
 LRU_GEN_FULL = "/sys/kernel/debug/lru_gen_full"
@@ -52,3 +56,22 @@ def engine_evictions() -> int:
     if not evicted:
         raise Failure(f'{LRU_GEN_FULL} has no "evicted" row: the kernel is not patched')
     return sum(evicted)
+
+
+def process_ids() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdecimal()]
+
+
+def cpu_ns(pids: list[int]) -> dict[str, int]:
+    """Each process's CPU time, exact where /proc only has it in ticks."""
+    times = {}
+    for pid in pids:
+        # The clock that clock_getcpuclockid(3) names; the process may be gone.
+        with suppress(OSError):
+            times[str(pid)] = time.clock_gettime_ns(~pid << 3 | 2)
+    return times
+
+
+def others_cpu_ns() -> dict[str, int]:
+    """cpu_ns() of all but the harness, kernel threads included."""
+    return cpu_ns([pid for pid in process_ids() if pid != os.getpid()])

@@ -27,6 +27,10 @@ class Failure(Exception):
     """The workload broke. After an OOM kill that is a result, not an error."""
 
 
+class WrongData(Exception):
+    """Memory or a file did not hold what was put there."""
+
+
 class Machine(NamedTuple):
     """The guest that a case is sized for."""
 

@@ -13,10 +13,12 @@ from typing import Any
 from harness import programs
 from harness.cgroup import Cgroup
 from harness.counters import read_text, write_text
-from harness.model import MIB, OOM_KILLS, Case, Failure, Skip
+from harness.model import MIB, OOM_KILLS, Case, Failure, Skip, WrongData
 
 THP = "/sys/kernel/mm/transparent_hugepage"
+ZSWAP = "/sys/module/zswap/parameters/enabled"
 MCL_CURRENT_ON_FAULT = 1 | 4
+EXIT_WRONG_DATA = 3
 
 
 def comment(text: str) -> None:
@@ -92,6 +94,12 @@ class Run:
             block += "/.."
         self.set_knob(f"{block}/queue/read_ahead_kb", kib)
 
+    def swap_page_by_page(self) -> None:
+        """Make every swap-in one read of one page from the swap device."""
+        self.set_sysctl("vm.page-cluster", 0)
+        if os.path.exists(ZSWAP):
+            self.set_knob(ZSWAP, "N")
+
     def drop_caches(self) -> None:
         os.sync()
         write_text("/proc/sys/vm/drop_caches", 3)
@@ -140,6 +148,13 @@ class Run:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return finish(self.spawn(argv, cgroup, **pipes, **popen))
 
+    def start(
+        self, program: str, *arguments: object, cgroup: Cgroup | None = None, **popen: Any
+    ) -> subprocess.Popen[str]:
+        """Start one of our programs, to be driven by await_line() and resume()."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return self.spawn([programs.built(program), *arguments], cgroup, **pipes, **popen)
+
     def pin_harness(self) -> None:
         """Keep this process out of machine-wide reclaim and its counters."""
         import ctypes
@@ -157,9 +172,7 @@ class Run:
         """
         self.pin_harness()
         self.drop_caches()
-        argv = [programs.built("lru_gen_balloon"), leave_mib]
-        balloon = self.spawn(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        await_line(balloon)
+        await_line(self.start("lru_gen_balloon", leave_mib))
 
 
 def finish(process: subprocess.Popen[str]) -> str:
@@ -170,7 +183,10 @@ def finish(process: subprocess.Popen[str]) -> str:
         assert isinstance(process.args, list)
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         details = (errors or output or "").strip()[-2000:]
-        raise Failure(f"{os.path.basename(process.args[0])} {how}\n{details}".strip())
+        name = os.path.basename(process.args[0])
+        if name.startswith("lru_gen_") and status == EXIT_WRONG_DATA:
+            raise WrongData(details)
+        raise Failure(f"{name} {how}\n{details}".strip())
     return output or ""
 
 
@@ -182,3 +198,11 @@ def await_line(process: subprocess.Popen[str]) -> str:
         finish(process)
         raise Failure(f"{process.args!r} ended early")
     return line.strip()
+
+
+def resume(process: subprocess.Popen[str]) -> str:
+    """Let one of our programs go on from its pause, and wait for the next one."""
+    assert process.stdin
+    process.stdin.write("\n")
+    process.stdin.flush()
+    return await_line(process)

@@ -8,7 +8,7 @@ from argparse import Namespace
 from contextlib import ExitStack
 
 from harness import counters, programs
-from harness.model import Case, Failure, Machine, Skip
+from harness.model import Case, Failure, Machine, Skip, WrongData
 from harness.run import Run, comment
 
 KSFT_PASS, KSFT_FAIL, KSFT_SKIP = 0, 1, 4
@@ -42,6 +42,8 @@ def run_and_judge(run: Run) -> None:
     before = counters.vmstat()
     try:
         case.body(run)
+    except WrongData as error:
+        run.invalid(f"wrong data: {error}")
     except (Failure, OSError) as failure:
         if counters.vmstat()["oom_kill"] == before["oom_kill"]:
             raise

@@ -51,6 +51,6 @@ int main(int argc, char **argv)
 		if (mlock(map_anon(bytes), bytes))
 			err(1, "cannot lock %zu bytes", bytes);
 	}
-	await_end_of_input();
+	pause_at("ready");
 	return 0;
 }

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -43,24 +42,6 @@ __u64 parse_number(const char *text, const char *what)
 	return value;
 }
 
-/* The value on the line "NAME VALUE" of a file such as /proc/vmstat. */
-__u64 read_counter(const char *path, const char *name)
-{
-	FILE *file = fopen(path, "r");
-	size_t length = strlen(name);
-	char line[128];
-
-	if (!file)
-		err(1, "%s", path);
-	while (fgets(line, sizeof(line), file)) {
-		if (!strncmp(line, name, length) && line[length] == ' ') {
-			fclose(file);
-			return strtoull(line + length, NULL, 10);
-		}
-	}
-	errx(1, "%s has no %s", path, name);
-}
-
 /* Memory that the process already holds stays charged to its old cgroup. */
 void join_cgroup(const char *path)
 {
@@ -81,11 +62,16 @@ __u64 now_ns(void)
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
-/* Tells the scenario that we are ready, and lasts no longer than it does. */
-void await_end_of_input(void)
+/* Tells the scenario where we are, and waits for its line. Ends when it ends. */
+void pause_at(const char *point)
 {
-	puts("ready");
+	int c;
+
+	puts(point);
 	fflush(stdout);
-	while (getchar() != EOF)
-		;
+	do {
+		c = getchar();
+		if (c == EOF)
+			exit(0);
+	} while (c != '\n');
 }

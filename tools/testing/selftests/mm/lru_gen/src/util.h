@@ -15,10 +15,9 @@
 void *alloc_array(size_t count, size_t size);
 void *map_anon(size_t bytes);
 __u64 parse_number(const char *text, const char *what);
-__u64 read_counter(const char *path, const char *name);
 void join_cgroup(const char *path);
 __u64 now_ns(void);
-void await_end_of_input(void);
+void pause_at(const char *point);
 
 /* Steele, Lea and Flood's SplitMix64: every seed gives a good sequence. */
 static inline __u64 scramble(__u64 x)

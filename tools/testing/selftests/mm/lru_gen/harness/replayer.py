@@ -1,0 +1,159 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Access strings, and driving the program that performs them."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from harness import counters, programs
+from harness.cgroup import Cgroup
+from harness.model import MIB, PAGES_PER_MIB, BadInput, Failure
+from harness.run import Run, await_line, finish, resume
+
+PROGRAM = "lru_gen_replay"
+KINDS = ("read", "mmap", "anon")
+PATTERNS = ("uniform", "zipf", "shift", "gauss", "loop", "switch", "moving-loop", "twice")
+# As in src/replay.h.
+MAX_ACCESSES = 20_000_000
+MAX_PAGES = 1 << 28
+MAX_STREAMS = 16
+
+DECOMPRESSORS = {".xz": "lzma", ".gz": "gzip"}
+
+Start = Callable[..., "subprocess.Popen[str]"]
+
+
+class Stream(NamedTuple):
+    kind: str
+    pattern: str
+    mib: float
+    weight: int = 1
+    window_mib: float | None = None
+
+    @property
+    def pages(self) -> int:
+        return max(1, int(self.mib * PAGES_PER_MIB))
+
+    def scaled(self, factor: float) -> Stream:
+        window_mib = self.window_mib and self.window_mib * factor
+        return self._replace(mib=self.mib * factor, window_mib=window_mib)
+
+    def argument(self) -> str:
+        window = int(self.window_mib * PAGES_PER_MIB) if self.window_mib else self.pages // 5
+        return f"-s{self.kind}:{self.pattern}:{self.pages}:{self.weight}:{max(1, window)}"
+
+
+class AccessString(NamedTuple):
+    """Seeded streams, or a trace whose one stream gives its kind and size."""
+
+    streams: tuple[Stream, ...]
+    accesses: int
+    trace: str | None = None
+    readahead_kib: int = 0
+
+    def mib(self, *kinds: str) -> int:
+        pages = sum(stream.pages for stream in self.streams if stream.kind in kinds)
+        return -(-pages // PAGES_PER_MIB)
+
+    def launch(self, start: Start, action: str, *options: object) -> subprocess.Popen[str]:
+        if self.trace:
+            return launch_on_trace(start, self.trace, action, "-k", self.streams[0].kind, *options)
+        streams = (stream.argument() for stream in self.streams)
+        return start(action, "-n", self.accesses, *streams, *options)
+
+
+def launch_on_trace(start: Start, path: str, *arguments: object) -> subprocess.Popen[str]:
+    """A compressed trace goes through a pipe, so one that is too long is never unpacked whole."""
+    module = DECOMPRESSORS.get(os.path.splitext(path)[1].lower())
+    if not module:
+        return start(*arguments, "-t", path)
+
+    library = import_module(module)
+    reader, writer = os.pipe()
+    process = start(*arguments, "-t", f"/proc/self/fd/{reader}", pass_fds=[reader])
+    os.close(reader)
+    try:
+        # If the program stops reading, it says why.
+        with suppress(BrokenPipeError), open(writer, "wb") as pipe, library.open(path) as packed:
+            while chunk := packed.read(MIB):
+                pipe.write(chunk)
+    except Exception as error:  # Each decompressor has error classes of its own.
+        process.kill()
+        process.communicate()
+        raise BadInput(f"{path}: cannot unpack: {error}") from error
+    return process
+
+
+def start_offline(*arguments: object, **popen: Any) -> subprocess.Popen[str]:
+    """Start the program for an action that needs no root and changes nothing."""
+    popen.setdefault("stdout", subprocess.PIPE)
+    argv = [programs.built(PROGRAM), *map(str, arguments)]
+    return subprocess.Popen(argv, stderr=subprocess.PIPE, text=True, **popen)
+
+
+def measure_trace(path: str) -> tuple[int, int]:
+    """Check a trace, and return its numbers of accesses and of distinct pages."""
+    if not os.path.isfile(path):
+        raise BadInput(f"{path}: no such file")
+    process = launch_on_trace(start_offline, path, "count")
+    output, errors = process.communicate()
+    if process.returncode:
+        raise BadInput(f"{path}: {errors.strip().removeprefix(PROGRAM + ': ')}")
+    accesses, pages = map(int, output.split())
+    return accesses, pages
+
+
+def cache_pages(memory_mib: int) -> int:
+    """What is left of a limit for the pages: page tables and the cache's index need some."""
+    return memory_mib * PAGES_PER_MIB * 63 // 64
+
+
+def simulate(string: AccessString, seed: int, memory_mib: int) -> tuple[int, int]:
+    """The misses of exact LRU and of Belady's optimum."""
+    process = string.launch(start_offline, "simulate", "-r", seed, "-c", cache_pages(memory_mib))
+    lru, optimal = map(int, finish(process).split())
+    return lru, optimal
+
+
+class Interval(NamedTuple):
+    """What happened in one part of a replay."""
+
+    events: dict[str, int]
+    seconds: float
+    stall_us: int
+    cpu_ns: int
+
+
+class Replay:
+    """A replay that has made its files and waits outside its cgroup."""
+
+    def __init__(
+        self, run: Run, string: AccessString, cgroup: Cgroup, memory_mib: int, *options: object
+    ) -> None:
+        self._cgroup = cgroup
+        common = ["-r", run.options.seed, "-c", cache_pages(memory_mib), "-d", run.dir]
+        start = partial(run.start, PROGRAM)
+        self._process = string.launch(start, "run", *common, "-g", cgroup.path, *options)
+        self.lru_misses, self.optimal_misses = map(int, await_line(self._process).split())
+        if await_line(self._process) != "prepared":
+            raise Failure(f"{PROGRAM} is from another version: run make")
+
+    def advance(self, *, count_cpu: bool = False) -> Interval:
+        """The first call fills the regions and warms up. The second does the rest."""
+        cpu_clock = counters.others_cpu_ns if count_cpu else dict[str, int]
+        events, stall_us, cpu = counters.vmstat(), self._cgroup.stall_us(), cpu_clock()
+        started = time.monotonic()
+        resume(self._process)
+        return Interval(
+            seconds=time.monotonic() - started,
+            cpu_ns=sum(counters.since(cpu, cpu_clock()).values()),
+            events=counters.since(events, counters.vmstat()),
+            stall_us=self._cgroup.stall_us() - stall_us,
+        )

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LRU_GEN_REPLAY_H
+#define LRU_GEN_REPLAY_H
+
+#include <stdbool.h>
+
+#include "region.h"
+#include "util.h"
+
+#define MAX_ACCESSES	20000000
+#define MAX_PAGES	(1U << 28)
+#define MAX_STREAMS	16
+
+struct pattern;
+
+/* A share of the accesses, which follows one pattern over a region of its own. */
+struct stream {
+	struct region region;
+	const struct pattern *pattern;
+	__u32 weight;
+	/* In pages, for the patterns that use only part of the region at a time. */
+	__u32 window;
+	/* The number that the region's first page has in the access string. */
+	__u32 first;
+};
+
+/* The pages of all streams are numbered end to end. */
+struct access_string {
+	__u32 *accesses;
+	__u32 length;
+	__u32 nr_pages;
+};
+
+const struct pattern *find_pattern(const char *name);
+void generate_string(struct access_string *string, const struct stream *streams,
+		     int nr_streams, __u64 seed);
+void read_trace(struct access_string *string, const char *path);
+
+struct reference_misses {
+	__u32 lru;
+	__u32 optimal;
+};
+
+struct reference_misses simulate(const struct access_string *string, __u32 cache_pages,
+				 __u32 warm_up);
+
+#endif /* LRU_GEN_REPLAY_H */
