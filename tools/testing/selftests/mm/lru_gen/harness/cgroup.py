@@ -49,6 +49,10 @@ class Cgroup:
         """Move the calling process here."""
         self.write("cgroup.procs", 0)
 
+    def forbid_swap(self) -> None:
+        if os.path.exists(f"{self.path}/memory.swap.max"):
+            self.write("memory.swap.max", 0)
+
     def reclaim(self, request: str) -> None:
         """Write to memory.reclaim. Falling short shows in the counters."""
         try:

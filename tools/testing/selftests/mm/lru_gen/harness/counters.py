@@ -44,6 +44,11 @@ def pages_read(events: dict[str, int]) -> int:
     return events["pgpgin"] * 1024 // PAGE_SIZE
 
 
+def pages_written(events: dict[str, int]) -> int:
+    """Pages written to block devices, swap included, in a vmstat interval."""
+    return events["pgpgout"] * 1024 // PAGE_SIZE
+
+
 def pages_reclaimed(events: dict[str, int]) -> int:
     """Pages taken by global and cgroup reclaim in a vmstat interval."""
     return events["pgsteal_anon"] + events["pgsteal_file"]

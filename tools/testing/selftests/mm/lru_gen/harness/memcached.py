@@ -28,9 +28,16 @@ class Server:
     """A fresh server that never evicts: the kernel alone decides what stays in memory."""
 
     def __init__(
-        self, run: Run, cgroup: Cgroup, *, threads: int, cache_mib: int, name: str = "memcached",
+        self,
+        run: Run,
+        cgroup: Cgroup,
+        *,
+        threads: int,
+        cache_mib: int,
+        name: str = "memcached",
         tcp: bool = False,
-    ) -> None:  # fmt: skip
+        large_pages: bool = False,
+    ) -> None:
         self.run = run
         self.name = name
         self.port = free_port() if tcp else None
@@ -40,6 +47,8 @@ class Server:
         # The crawler and the maintainer would touch cold objects on a timer.
         quiet = "no_lru_crawler,no_lru_maintainer"
         argv = ["memcached", "-u", "root", "-t", threads, "-m", cache_mib, "-M", "-o", quiet]
+        if large_pages:
+            argv.append("-L")
         self.process = run.spawn([*argv, *listen], cgroup, cwd=run.dir, stderr=subprocess.PIPE)
         self._stream = run.cleanup.enter_context(self._connect().makefile("rwb"))
 

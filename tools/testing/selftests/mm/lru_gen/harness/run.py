@@ -6,7 +6,7 @@ from __future__ import annotations
 import os
 import subprocess
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -19,6 +19,8 @@ THP = "/sys/kernel/mm/transparent_hugepage"
 ZSWAP = "/sys/module/zswap/parameters/enabled"
 MCL_CURRENT_ON_FAULT = 1 | 4
 EXIT_WRONG_DATA = 3
+
+PIPES: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 
 
 def comment(text: str) -> None:
@@ -33,7 +35,7 @@ class Run:
         self.case = case
         self.options = options
         self.cleanup = cleanup
-        self.measured: dict[str, float] = {}
+        self.reported: set[str] = set()
         self.problems: list[str] = []
         self._name = f"lru_gen_{os.getpid()}"
         self._dir: str | None = None
@@ -41,8 +43,13 @@ class Run:
     def measure(self, name: str, value: float) -> None:
         if all(metric.name != name for metric in (*self.case.metrics, OOM_KILLS)):
             raise KeyError(f"{self.case.name} does not declare the metric {name}")
-        self.measured[name] = value
+        self.reported.add(name)
         comment(f"measured: {name} {round(value, 6)}")
+
+    def omit(self, name: str, reason: str) -> None:
+        """Say why a metric that the case declares cannot be had on this machine."""
+        self.reported.add(name)
+        comment(f"not measured: {name}: {reason}")
 
     def version(self, tool: str, text: str) -> None:
         """Record the first line of text as the tool's version."""
@@ -145,15 +152,29 @@ class Run:
 
     def call(self, argv: Sequence[object], cgroup: Cgroup | None = None, **popen: Any) -> str:
         """Run a program to its end and return its standard output."""
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return finish(self.spawn(argv, cgroup, **pipes, **popen))
+        return finish(self.spawn(argv, cgroup, **PIPES, **popen))
 
     def start(
         self, program: str, *arguments: object, cgroup: Cgroup | None = None, **popen: Any
     ) -> subprocess.Popen[str]:
         """Start one of our programs, to be driven by await_line() and resume()."""
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        return self.spawn([programs.built(program), *arguments], cgroup, **pipes, **popen)
+        return self.spawn([programs.built(program), *arguments], cgroup, **PIPES, **popen)
+
+    def inside(self, cgroup: Cgroup, work: Callable[[], object]) -> None:
+        """Do work in a child of this process, which is cheaper than starting a program."""
+        child = os.fork()
+        if not child:
+            status = 1
+            try:
+                cgroup.enter()
+                work()
+                status = 0
+            except (Failure, OSError) as error:
+                comment(f"error: {error}")
+            finally:
+                os._exit(status)
+        if os.waitpid(child, 0)[1]:
+            raise Failure(f"the work in {cgroup.path} did not finish")
 
     def pin_harness(self) -> None:
         """Keep this process out of machine-wide reclaim and its counters."""

@@ -56,7 +56,7 @@ def run_and_judge(run: Run) -> None:
         run.invalid("no memory pressure: nothing was reclaimed")
     if not kills and not run.problems:
         for metric in case.metrics:
-            if metric.name not in run.measured:
+            if metric.name not in run.reported:
                 run.invalid(f"{metric.name} was not measured")
     if expect_engine:
         evicted = counters.engine_evictions() - evictions_before

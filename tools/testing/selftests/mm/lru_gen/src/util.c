@@ -20,14 +20,24 @@ void *alloc_array(size_t count, size_t size)
 	return array;
 }
 
-void *map_anon(size_t bytes)
+static void *map_memory(size_t bytes, int sharing)
 {
 	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+			    sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (memory == MAP_FAILED)
 		err(1, "cannot map %zu bytes", bytes);
 	return memory;
+}
+
+void *map_anon(size_t bytes)
+{
+	return map_memory(bytes, MAP_PRIVATE);
+}
+
+void *map_shared(size_t bytes)
+{
+	return map_memory(bytes, MAP_SHARED);
 }
 
 __u64 parse_number(const char *text, const char *what)
@@ -54,12 +64,19 @@ void join_cgroup(const char *path)
 	close(dir);
 }
 
-__u64 now_ns(void)
+__u64 clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+void sleep_ms(__u64 ms)
+{
+	struct timespec time = { .tv_sec = ms / 1000, .tv_nsec = ms % 1000 * NSEC_PER_MSEC };
+
+	nanosleep(&time, NULL);
 }
 
 /* Tells the scenario where we are, and waits for its line. Ends when it ends. */

@@ -5,8 +5,10 @@
 
 #include <linux/types.h>
 #include <stddef.h>
+#include <time.h>
 
 #define MIB		(1UL << 20)
+#define NSEC_PER_MSEC	1000000ULL
 #define NSEC_PER_SEC	1000000000ULL
 
 /* The exit status that tells a scenario that a page lost its content. */
@@ -14,9 +16,11 @@
 
 void *alloc_array(size_t count, size_t size);
 void *map_anon(size_t bytes);
+void *map_shared(size_t bytes);
 __u64 parse_number(const char *text, const char *what);
 void join_cgroup(const char *path);
-__u64 now_ns(void);
+__u64 clock_ns(clockid_t clock);
+void sleep_ms(__u64 ms);
 void pause_at(const char *point);
 
 /* Steele, Lea and Flood's SplitMix64: every seed gives a good sequence. */

@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Compile C++ units side by side in a tight cgroup, with swap.
+
+Short-lived heaps compete with the compiler's own mapped text. The compiler is
+copied to the test disk, so that reading it again counts as a miss. All units
+have one source, so their output must be the same.
+"""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from harness import counters, workload
+from harness.model import Case, Machine
+from harness.options import by_size, integer, mebibytes, positive
+from harness.run import Run
+
+SOURCE = """\
+#include <map>
+#include <string>
+#include <vector>
+
+std::size_t distinct(const std::vector<std::string> &words)
+{
+	std::map<std::string, int> counts;
+
+	for (const auto &word : words)
+		counts[word]++;
+	return counts.size();
+}
+"""
+MIB_PER_JOB = 30
+
+
+def add_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--units", type=positive, metavar="N", help="by --size: 4, 8 or 512")
+    add("--jobs", type=integer(1, 1024), metavar="N", help="at once; by --size: 4, 4 or 32")
+    add("--memory", type=mebibytes, metavar="SIZE", help=f"default: {MIB_PER_JOB}M for each job")
+
+
+def sizes(options: Namespace) -> tuple[int, int, int]:
+    """Units, jobs at once, and the limit in MiB."""
+    jobs = options.jobs or by_size(options, test=4, quick=4, full=32)
+    units = options.units or by_size(options, test=4, quick=8, full=512)
+    return units, jobs, options.memory or MIB_PER_JOB * jobs
+
+
+def compile_units(run: Run) -> None:
+    units, jobs, memory_mib = sizes(run.options)
+    run.set_thp("never")
+    run.set_sysctl("vm.swappiness", 60)
+    run.set_readahead(128)
+    run.version("g++", run.call(["g++", "-dumpfullversion"]))
+    run.call(["cp", run.call(["g++", "-print-prog-name=cc1plus"]).strip(), run.dir])
+    counters.write_text(f"{run.dir}/unit.cc", SOURCE)
+    counters.write_text(f"{run.dir}/numbers", "".join(f"{unit}\n" for unit in range(units)))
+    # Once, beforehand: a guest's headers are on a slow file system that has no cache.
+    run.call(["g++", "-B.", "-E", "unit.cc", "-o", "unit.ii"], cwd=run.dir)
+    run.drop_caches()
+
+    cgroup = run.cgroup("compile", memory_mib)
+    compiler = ["./cc1plus", "-quiet", "-fpreprocessed", "unit.ii", "-o", "{}.s"]
+    with workload.measured(run, cgroup):
+        run.call(["xargs", "-a", "numbers", "-P", jobs, "-I{}", *compiler], cgroup, cwd=run.dir)
+    outputs = {counters.read_text(os.path.join(run.dir, f"{unit}.s")) for unit in range(units)}
+    if len(outputs) != 1 or "distinct" not in outputs.pop():
+        run.invalid("wrong data: the units' assembly is not the same")
+
+
+def cases(options: Namespace) -> list[Case]:
+    units, jobs, memory_mib = sizes(options)
+    machine = Machine(
+        memory_mib=256 + memory_mib + 24 * jobs,
+        swap="zram",
+        swap_mib=128 * jobs,
+        disk_mib=256 + units // 2,
+        timeout_s=300 + 90 * units,
+    )
+    default = options.size != "test"
+    return [Case("c++", compile_units, machine, workload.METRICS, ("g++",), default=default)]
