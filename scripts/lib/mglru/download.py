@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Fetching a verified kernel tarball, from Debian or from kernel.org."""
+
+import http.client
+import platform
+import re
+import shutil
+import urllib.request
+from pathlib import Path
+
+from mglru import cache, process
+from mglru.errors import Error
+
+SERIES = "7.3"
+DEBIAN_PACKAGE = f"linux-source-{SERIES}"
+DEBIAN_SUITE = "trixie-backports"
+DEBIAN_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+KERNEL_ORG = "https://cdn.kernel.org/pub/linux/kernel/v7.x"
+TIMEOUT_S = 60
+
+
+def tarball(folder: Path) -> Path:
+    """Download the newest release of the series into an empty folder."""
+    if platform.freedesktop_os_release()["ID"] == "debian":
+        return from_debian(folder, _debian_mirror())
+    return from_kernel_org(folder, KERNEL_ORG)
+
+
+def _debian_mirror() -> str:
+    codename = platform.freedesktop_os_release().get("VERSION_CODENAME")
+    targets = process.run(
+        "read apt's sources",
+        ["apt-get", "indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)"],
+    )
+    for line in targets.splitlines():
+        suite, _, uri = line.partition(" ")
+        if suite in (codename, "stable", "oldstable", "testing", "unstable", "sid"):
+            return uri
+    raise Error("apt's sources name no Debian mirror; give a kernel tarball with --source")
+
+
+def from_debian(folder: Path, mirror: str) -> Path:
+    """Have apt fetch and verify the package, with a state folder of its own."""
+    for name in ("lists/partial", "parts"):
+        (folder / name).mkdir(parents=True)
+    (folder / "sources.list").write_text(
+        f"deb [signed-by={DEBIAN_KEYRING}] {mirror} {DEBIAN_SUITE} main\n"
+    )
+    (folder / "apt.conf").write_text(
+        f'Dir::Etc::sourcelist "{folder}/sources.list";\n'
+        f'Dir::Etc::sourceparts "{folder}/parts";\n'
+        f'Dir::State::lists "{folder}/lists";\n'
+        f'Dir::Cache "{folder}";\n'
+        # The system's hooks would act on the system's own state.
+        "#clear APT::Update::Pre-Invoke;\n"
+        "#clear APT::Update::Post-Invoke;\n"
+        "#clear APT::Update::Post-Invoke-Success;\n"
+    )
+    apt = ["apt-get", "-qq", "-c", str(folder / "apt.conf")]
+    action = f"download {DEBIAN_PACKAGE} from {DEBIAN_SUITE}"
+    with process.step(f"downloading {DEBIAN_PACKAGE}", lambda: _downloaded(folder)):
+        process.run(action, [*apt, "--error-on=any", "update"])
+        process.run(action, [*apt, "download", DEBIAN_PACKAGE], cwd=folder)
+    (package,) = folder.glob("*.deb")
+    process.run(f"unpack {package.name}", ["dpkg-deb", "--extract", package, folder])
+    return folder / f"usr/src/{DEBIAN_PACKAGE}.tar.xz"
+
+
+def from_kernel_org(folder: Path, url: str) -> Path:
+    """Fetch the newest tarball that the published checksums list, and check it."""
+    checksums = _fetch(f"{url}/sha256sums.asc", folder).read_text(errors="replace")
+    pattern = rf"^([0-9a-f]{{64}})  (linux-{re.escape(SERIES)}(?:\.(\d+))?\.tar\.xz)$"
+    releases = re.findall(pattern, checksums, re.MULTILINE)
+    if not releases:
+        raise Error(f"{url}/sha256sums.asc lists no Linux {SERIES} tarball")
+    checksum, name, _ = max(releases, key=lambda release: int(release[2] or 0))
+    with process.step(f"downloading {name}", lambda: _downloaded(folder)):
+        path = _fetch(f"{url}/{name}", folder)
+    if cache.sha256(path) != checksum:
+        raise Error(f"the download of {name} does not match its published checksum; try again")
+    return path
+
+
+def _fetch(url: str, folder: Path) -> Path:
+    path = folder / url.rpartition("/")[2]
+    try:
+        with urllib.request.urlopen(url, timeout=TIMEOUT_S) as response, path.open("wb") as file:
+            shutil.copyfileobj(response, file)
+    except (OSError, http.client.HTTPException) as error:
+        raise Error(f"cannot download {url}: {error}") from error
+    return path
+
+
+def _downloaded(folder: Path) -> str:
+    return f"{sum(path.stat().st_size for path in folder.glob('linux-*')) >> 20} MiB"

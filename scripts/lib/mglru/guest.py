@@ -1,0 +1,247 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Running a command, or a shell, in a guest under virtme-ng."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from mglru import cache, console, host, process
+from mglru.errors import Error
+from mglru.kernel import Kernel
+from mglru.machine import Machine
+
+__all__ = ["GuestResult", "Machine", "run", "shell", "stop_all"]
+
+DEFAULT_TIMEOUT_S = 900
+# Without a cache, each path lookup and read is a round trip to the host.
+CACHED_ROOT = "rootflags=version=9p2000.L,trans=virtio,access=any,msize=524288,cache=loose"
+
+_running: set[subprocess.Popen[bytes]] = set()
+
+
+@dataclass(frozen=True)
+class GuestResult:
+    # None if the guest ended, or was stopped, before the command did.
+    status: int | None
+    # The command's standard output and error, in the order written.
+    output: str
+    console: str
+    warnings: tuple[str, ...]
+    timed_out: bool
+
+    @property
+    def failure(self) -> str | None:
+        """What went wrong with the guest itself. The command's exit status is not judged."""
+        if self.warnings:
+            return f"the kernel reported: {self.warnings[0]}"
+        if self.timed_out:
+            return "the guest did not finish in time"
+        if self.status is None:
+            return "the guest ended without a verdict"
+        return None
+
+    def check(self) -> None:
+        """Raise the failure, if any, with the console's account of it and the whole log saved."""
+        if self.failure:
+            log = cache.directory("logs") / f"console-{cache.key(self.console)}.log"
+            log.write_text(self.console)
+            details = console.excerpt(self.console) or process.tail(self.output)
+            raise Error(f"{self.failure}\n{details}\nThe whole console log is in {log}")
+
+
+def run(
+    kernel: Kernel,
+    machine: Machine,
+    argv: Sequence[str | Path],
+    *,
+    timeout: float | None = DEFAULT_TIMEOUT_S,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    writable: Sequence[Path] = (),
+    attach: bool = False,
+) -> GuestResult:
+    """Run a command as the guest's root. Threads may call this at once.
+
+    The guest sees the host's files at their own paths, read-only except under `writable`, and
+    dies with the calling thread. With `attach`, the command has our standard streams and its
+    output is not collected.
+    """
+    piped_input = attach and not sys.stdin.isatty()
+    command = shlex.join(["env", "--", *map(str, argv)])
+    command += "" if piped_input else " </dev/null"
+    command += "" if attach else " 2>&1"
+    with _folder() as folder, _disks(machine) as disks:
+        script = _script(folder, machine, command, env or {}, cwd)
+        options = [f"--script-sh=exec {shlex.quote(str(script))}", f"--kopt={CACHED_ROOT}"]
+        qemu = [*disks, "-set", f"chardev.console.path={folder}/console"]
+        virtme = _virtme(kernel, machine, folder, writable, options, qemu)
+        output, timed_out = _supervise(virtme, timeout, attach, piped_input)
+        return _result(folder, output, timed_out)
+
+
+def shell(kernel: Kernel, machine: Machine, *, writable: Sequence[Path] = ()) -> GuestResult:
+    """Give the terminal to a root shell. The root is uncached, so edits on the host show."""
+    with _folder() as folder, _disks(machine) as disks:
+        environment = {"PS1": r"\h:\w\$ "}
+        script = _script(folder, machine, "bash --norc -i", environment, None)
+        qemu = [*disks, "-set", f"chardev.dmesg.path={folder}/console"]
+        subprocess.run(_virtme(kernel, machine, folder, writable, [f"--shell={script}"], qemu))
+        return _result(folder, "", timed_out=False)
+
+
+def stop_all() -> None:
+    """Stop the guests of every thread, so that an interrupted command need not wait for them."""
+    for virtme in list(_running):
+        virtme.terminate()
+
+
+@contextmanager
+def _folder() -> Iterator[Path]:
+    host.require(host.BOOT)
+    with tempfile.TemporaryDirectory(dir=cache.directory("guests")) as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def _disks(machine: Machine) -> Iterator[list[str]]:
+    """Yield QEMU's options for the disks. They have no names, so none outlives this process."""
+    formats = []
+    if machine.disk_mib:
+        lazy = "lazy_itable_init=1,lazy_journal_init=1,nodiscard"
+        formats.append((machine.disk_mib, ["mkfs.ext4", "-q", "-b4096", "-m0", "-E", lazy]))
+    if machine.swap == "disk":
+        formats.append((machine.swap_mib, ["mkswap"]))
+    with ExitStack() as stack:
+        options = []
+        for mib, command in formats:
+            file = stack.enter_context(tempfile.TemporaryFile(dir=cache.directory("guests")))
+            file.truncate(mib << 20)
+            path = f"/proc/{os.getpid()}/fd/{file.fileno()}"
+            process.run("format a guest's disk", [*command, path], env={"PATH": host.SYSTEM_PATH})
+            # By default QEMU would pause the guest for good when the host's disk is full.
+            options += ["-drive", f"file={path},if=virtio,format=raw,cache=unsafe,werror=report"]
+        yield options
+
+
+def _script(
+    folder: Path, machine: Machine, command: str, env: Mapping[str, str], cwd: Path | None
+) -> Path:
+    disk = "/dev/vda" if machine.disk_mib else "none"
+    swap_disk = "/dev/vdb" if machine.disk_mib else "/dev/vda"
+    swap = {"none": "none", "zram": "/dev/zram0", "disk": swap_disk}[machine.swap]
+    # The system's programs come first: a version manager's shims take seconds under emulation.
+    variables = {"PATH": f"{host.SYSTEM_PATH}:{os.environ.get('PATH', '')}", **env}
+    lines = [
+        "#!/bin/sh",
+        Path(__file__).with_suffix(".sh").read_text(),
+        *(f"export {shlex.quote(f'{name}={value}')}" for name, value in variables.items()),
+        f"set_up {disk} {swap} {machine.swap_mib} >/dev/kmsg 2>&1 || exit",
+        f"cd {shlex.quote(str(cwd or Path.cwd()))} && {command}",
+        "report $?\n",
+    ]
+    cache.update(folder / "script", os.fsencode("\n".join(lines)), 0o755)
+    return folder / "script"
+
+
+def _virtme(
+    kernel: Kernel,
+    machine: Machine,
+    folder: Path,
+    writable: Sequence[Path],
+    options: list[str],
+    qemu: list[str],
+) -> list[str]:
+    """The command line. It names virtme-run, since vng would pass our paths through a shell."""
+    # virtme-run forks QEMU and leaves it running when it is itself stopped.
+    launcher = shlex.join([*process.TIED_TO_PARENT, "qemu-system-x86_64"])
+    cache.update(folder / "qemu", f'#!/bin/sh\nexec {launcher} "$@"\n'.encode(), 0o755)
+    kernel_args = ["loglevel=7", "oops=panic", "panic=-1", *machine.kernel_args]
+    return [
+        *process.TIED_TO_PARENT,
+        str(Path(sys.executable).with_name("virtme-run")),
+        "--arch=x86_64",
+        f"--kimg={kernel.image}",
+        "--mods=none",
+        "--name=mglru",
+        "--force-9p",
+        f"--qemu-bin={folder}/qemu",
+        *(f"--overlay-rwdir={path}" for path in ("/etc", "/tmp")),
+        *(f"--rwdir={path.resolve()}" for path in writable),
+        *machine.virtme_options(),
+        *options,
+        *(f"--kopt={argument}" for argument in kernel_args),
+        "--qemu-opts",
+        "-no-reboot",
+        *(["-icount", "shift=0,sleep=off"] if machine.icount else []),
+        *qemu,
+    ]
+
+
+def _supervise(
+    command: list[str], timeout: float | None, attach: bool, piped_input: bool
+) -> tuple[str, bool]:
+    """Return the output, and whether time ran out.
+
+    QEMU reopens its standard streams through /proc, which would truncate a file and fails for
+    a socket, so it gets pipes even when the output is only passed on.
+    """
+    output = bytearray()
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe) as virtme:
+        assert virtme.stdin and virtme.stdout and virtme.stderr
+        if piped_input:
+            threading.Thread(target=_feed, args=(virtme.stdin,), daemon=True).start()
+        pumps = [
+            threading.Thread(
+                target=_pump, args=(source, _writer(ours) if attach else output.extend)
+            )
+            for source, ours in ((virtme.stdout, 1), (virtme.stderr, 2))
+        ]
+        for pump in pumps:
+            pump.start()
+        try:
+            _running.add(virtme)
+            with suppress(subprocess.TimeoutExpired):
+                virtme.wait(timeout)
+        finally:
+            _running.discard(virtme)
+            timed_out = virtme.poll() is None
+            virtme.terminate()
+            for pump in pumps:
+                pump.join()
+    return output.decode(errors="replace"), timed_out
+
+
+def _writer(descriptor: int) -> Callable[[bytes], None]:
+    def write(data: bytes) -> None:
+        # With the reader gone, keep draining so that the guest can finish.
+        with suppress(BrokenPipeError):
+            while data:
+                data = data[os.write(descriptor, data) :]
+
+    return write
+
+
+def _pump(source: IO[bytes], sink: Callable[[bytes], None]) -> None:
+    while data := source.read(1 << 16):
+        sink(data)
+
+
+def _feed(sink: IO[bytes]) -> None:
+    with suppress(OSError, ValueError), sink:
+        while data := os.read(0, 4096):
+            sink.write(data)
+
+
+def _result(folder: Path, output: str, timed_out: bool) -> GuestResult:
+    path = folder / "console"
+    log = path.read_text(errors="replace") if path.exists() else ""
+    return GuestResult(console.status(log), output, log, console.warnings(log), timed_out)

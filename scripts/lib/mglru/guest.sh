@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
+#
+# The start of every guest's script. Under emulation a fork is slow, so this prefers builtins.
+
+export LRU_GEN_TEST_DIR=/run/mglru/disk
+
+# set_up DISK SWAP SWAP_MIB, where an absent device is "none".
+set_up()
+{
+	echo '+memory +io +cpuset' >/sys/fs/cgroup/cgroup.subtree_control || return
+	mkdir -p "$LRU_GEN_TEST_DIR" || return
+	if [ "$1" != none ]; then
+		# No background zeroing of inode tables, which would add to a scenario's I/O.
+		mount -t ext4 -o noinit_itable "$1" "$LRU_GEN_TEST_DIR" || return
+		rmdir "$LRU_GEN_TEST_DIR/lost+found" || return
+	fi
+	if [ "$2" = /dev/zram0 ]; then
+		echo "$3M" >/sys/block/zram0/disksize && mkswap --quiet "$2" || return
+	fi
+	[ "$2" = none ] || swapon "$2"
+}
+
+# report STATUS: the verdict that the host looks for on the console.
+report()
+{
+	read -r taint </proc/sys/kernel/tainted
+	echo "<0>mglru: exit status $1, taint $taint" >/dev/kmsg
+}

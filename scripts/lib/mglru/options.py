@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Command-line options that several commands share."""
+
+import argparse
+import re
+from pathlib import Path
+
+from mglru import kernel
+from mglru.errors import Error
+from mglru.machine import ACCELERATORS
+
+
+def mebibytes(text: str) -> int:
+    """Parse a size such as 512, 512M or 2GiB."""
+    match = re.fullmatch(r"(\d{1,7})(?:([mg])(?:i?b)?)?", text.strip().lower())
+    if not match:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a size such as 512M or 2G")
+    return int(match[1]) << (10 if match[2] == "g" else 0)
+
+
+def add_source(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--source",
+        type=Path,
+        metavar="PATH",
+        help="an unpatched Linux 7.3.y tarball or tree (default: download one)",
+    )
+
+
+def add_stock(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--stock", action="store_true", help="leave the kernel unpatched")
+
+
+def add_build(parser: argparse.ArgumentParser) -> None:
+    """Add --source, --config and --debug, which are kernel.build()'s arguments too."""
+    add_source(parser)
+    parser.add_argument(
+        "--config", type=Path, metavar="FILE", help="Kconfig settings to put on top of ours"
+    )
+    parser.add_argument(
+        "--debug", action="store_true", help="with lockdep, mm's checks and fault injection"
+    )
+
+
+def add_accelerator(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--accel",
+        type=str.lower,
+        choices=ACCELERATORS,
+        default="auto",
+        help="kvm, or tcg to emulate (default: kvm where the CPU supports it)",
+    )
+
+
+def add_image(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--kernel", type=Path, metavar="IMAGE", help="boot this bzImage instead of building one"
+    )
+
+
+def chosen_kernel(args: argparse.Namespace, *, stock: bool = False) -> kernel.Kernel:
+    """The kernel that add_build()'s and add_image()'s options ask for."""
+    if not args.kernel:
+        return kernel.build(stock=stock, debug=args.debug, config=args.config, source=args.source)
+    if stock or args.debug or args.config:
+        raise Error("--kernel builds nothing, so it does not go with --stock, --debug or --config")
+    return kernel.from_image(args.kernel)

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The programs that run in a guest, built on the host."""
+
+import os
+import shutil
+from pathlib import Path
+
+from mglru import cache, host, process
+from mglru.kernel import Workspace
+
+SELFTESTS = "tools/testing/selftests"
+SCENARIOS = cache.REPOSITORY / SELFTESTS / "mm/lru_gen"
+RUN_SCENARIO = SCENARIOS / "run_scenario.py"
+
+
+def scenario_programs() -> Path:
+    """Build the scenarios' C programs. The folder, for $LRU_GEN_TEST_BIN, never changes."""
+    host.require(host.COMPILE)
+    sources = sorted([SCENARIOS / "Makefile", *SCENARIOS.rglob("*.[ch]")])
+    folder = cache.directory("programs") / cache.key(*(path.read_bytes() for path in sources))
+    with cache.locked(folder):
+        if not folder.exists():
+            with cache.creating(folder) as output, process.step("building the scenarios"):
+                process.run("build the scenarios", _make(SCENARIOS, output))
+    return folder
+
+
+def selftests(space: Workspace, collection: str, target: str, scratch: Path) -> Path:
+    """Build a target of a kselftest collection, in which {output} is the output folder.
+
+    Return a folder under `scratch` with its programs, safe from a later build in the workspace.
+    """
+    source = space.tree / SELFTESTS / collection
+    output = space.output / "selftests" / collection
+    output.mkdir(parents=True, exist_ok=True)
+    with process.step(f"building the {collection} selftests"):
+        command = _make(source, output, target.format(output=output))
+        process.run(f"build the {collection} selftests", command)
+    destination = scratch / collection
+    destination.mkdir()
+    for path in [*source.glob("*.sh"), *output.iterdir()]:
+        if path.is_file() and os.access(path, os.X_OK):
+            shutil.copy(path, destination)
+    return destination
+
+
+def _make(source: Path, output: Path, *targets: str) -> process.Command:
+    return ["make", "-s", f"-j{host.cpus()}", "-C", source, f"OUTPUT={output}", *targets]

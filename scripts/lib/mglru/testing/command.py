@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The test command."""
+
+import argparse
+import fnmatch
+import tempfile
+import textwrap
+from collections.abc import Callable, Iterator
+from itertools import chain
+from pathlib import Path
+
+from mglru import cache, host, options, process
+from mglru.errors import Error
+from mglru.testing import guest_suites, host_suites
+from mglru.testing.context import Context
+from mglru.testing.jobs import Finished, Job, run_all
+from mglru.testing.results import Result, judge, summary, write_junit
+
+SUITES: dict[str, Callable[[Context], Iterator[Job]]] = {
+    "lint": host_suites.lint,
+    "tool": host_suites.tool,
+    "kunit": guest_suites.kunit,
+    "kselftest": guest_suites.kselftest,
+    "scenarios": guest_suites.scenarios,
+    "cgroup": guest_suites.cgroup,
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("suites", nargs="*", type=_suite, metavar="SUITE", help=f"default: {' '.join(SUITES)}")
+    options.add_build(parser)
+    options.add_image(parser)
+    options.add_accelerator(parser)
+    add("--only", default="*", metavar="GLOB", help="only the jobs so named, such as 'fio *'")
+    add("--jobs", type=int, default=host.cpus(), metavar="N", help="CPUs to use (default: all)")
+    add("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
+    add("--no-skips", action="store_true", help="fail if memtier_benchmark is missing")
+    add("--verbose", "-v", action="store_true", help="list the tests that pass too")
+
+
+def _suite(name: str) -> str:
+    if name.lower() not in SUITES:
+        raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(SUITES)}")
+    return name.lower()
+
+
+def main(args: argparse.Namespace) -> int:
+    if args.jobs < 1:
+        raise Error("--jobs must be at least 1")
+    if args.junit:
+        args.junit.touch()
+    results: dict[str, list[Result]] = {suite: [] for suite in args.suites or SUITES}
+    with tempfile.TemporaryDirectory(dir=cache.directory("guests")) as scratch:
+        context = Context(args, Path(scratch))
+        process.say(f"testing on Linux {context.base.version}: {' '.join(results)}")
+        jobs = [job for suite in results for job in _plan(suite, context)]
+        if not jobs:
+            raise Error(f"no job is named '{args.only}'")
+        for number, finished in enumerate(run_all(jobs, args.jobs), 1):
+            judged = judge(finished.results, finished.job.name, allow_skips=not args.no_skips)
+            results[finished.job.suite] += judged
+            _show(f"[{number}/{len(jobs)}]", finished, judged, args.verbose)
+    if args.junit:
+        write_junit(args.junit, results)
+    failures = [
+        f"FAILED {suite}: {result.name}"
+        for suite in results
+        for result in results[suite]
+        if result.status == "failed"
+    ]
+    print("", *failures, summary(chain(*results.values())), sep="\n")
+    return 1 if failures else 0
+
+
+def _plan(suite: str, context: Context) -> list[Job]:
+    """A suite that cannot be prepared, or is empty, becomes a job that fails."""
+    try:
+        jobs = list(SUITES[suite](context))
+    except Error as error:
+        failure = Result("preparation", "failed", str(error))
+        return [Job(suite, failure.name, lambda: [failure])]
+    if not jobs:
+        return [Job(suite, suite, list)]
+    return [job for job in jobs if fnmatch.fnmatch(job.name, context.args.only)]
+
+
+def _show(position: str, finished: Finished, results: list[Result], verbose: bool) -> None:
+    job = finished.job
+    # Worded unlike the last line, which is the one that a CI system should find.
+    bad = sum(result.status == "failed" for result in results)
+    good = sum(result.status == "passed" for result in results)
+    verdict = "FAIL" if bad else "ok" if good else "skip"
+    lines = [
+        f"{position} {verdict:4} {job.suite}: {job.name} "
+        f"({good} of {len(results)}, {finished.seconds:.0f} s)"
+    ]
+    for result in results:
+        if verbose or result.status != "passed":
+            lines.append(f"    {result.status}: {result.name}")
+        if result.status != "passed":
+            lines.append(textwrap.indent(result.detail.rstrip(), " " * 8))
+    print(*lines, sep="\n", flush=True)

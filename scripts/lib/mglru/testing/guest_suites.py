@@ -1,0 +1,127 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The suites that run in guests."""
+
+import dataclasses
+import json
+import shlex
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from mglru import guest, host, process, programs
+from mglru.errors import Error
+from mglru.guest import GuestResult, Machine
+from mglru.testing.context import Context
+from mglru.testing.jobs import Job
+from mglru.testing.results import Result
+
+ENABLED = "/sys/kernel/mm/lru_gen/enabled"
+# Lockdep and mm's checks cost this much time and memory.
+DEBUG_SLOWDOWN = 5
+DEBUG_MEMORY_MIB = 64
+
+
+def _job(
+    context: Context,
+    suite: str,
+    name: str,
+    machine: Machine,
+    argv: Sequence[str | Path],
+    parse: Callable[[GuestResult], list[Result]],
+    *,
+    timeout: float = guest.DEFAULT_TIMEOUT_S,
+    env: Mapping[str, str] | None = None,
+    cwd: Path = Path("/"),
+) -> Job:
+    """A job that fails if its guest does, or if its command fails without saying why."""
+    kernel = context.kernel
+    machine = dataclasses.replace(
+        machine, accelerator="tcg" if machine.icount else context.args.accel
+    )
+    if kernel.debug:
+        timeout *= DEBUG_SLOWDOWN
+        machine = dataclasses.replace(machine, memory_mib=machine.memory_mib + DEBUG_MEMORY_MIB)
+
+    def run() -> list[Result]:
+        outcome = guest.run(kernel, machine, argv, timeout=timeout, env=env, cwd=cwd)
+        results = parse(outcome)
+        try:
+            outcome.check()
+        except Error as error:
+            return [*results, Result(f"{name}: guest", "failed", str(error))]
+        if outcome.status and all(result.status == "passed" for result in results):
+            detail = f"exit status {outcome.status}\n{process.tail(outcome.output)}"
+            results.append(Result(f"{name}: exit status", "failed", detail))
+        return results
+
+    return Job(suite, name, run, machine.cpus)
+
+
+def _tap(context: Context, name: str) -> Callable[[GuestResult], list[Result]]:
+    parser = context.tap
+    return lambda outcome: parser.parse(outcome.output, name)
+
+
+def kunit(context: Context) -> Iterator[Job]:
+    parser = context.tap
+    arguments = ("kunit.enable=1", "kunit.filter_glob=lru_gen*")
+    machine = Machine(memory_mib=512, swap="zram", swap_mib=128, kernel_args=arguments)
+
+    def parse(outcome: GuestResult) -> list[Result]:
+        return parser.parse(outcome.console, "kunit")
+
+    yield _job(context, "kunit", "kunit", machine, ["true"], parse)
+
+
+def kselftest(context: Context) -> Iterator[Job]:
+    parser = context.tap
+    with context.workspace() as space:
+        folder = programs.selftests(space, "mm", "lru_gen_tests", context.scratch)
+    yield _job(
+        context,
+        "kselftest",
+        "run_vmtests.sh",
+        Machine(memory_mib=384, cpus=2, nodes=2, swap="disk", swap_mib=256),
+        ["./run_vmtests.sh", "-n", "-t", "lru_gen"],
+        lambda outcome: parser.parse_vmtests(outcome.output),
+        timeout=1800,
+        cwd=folder,
+    )
+    yield _boot_parameter(context, "0x1", "0x0001")
+    yield _boot_parameter(context, "n", "0x0000")
+
+
+def _boot_parameter(context: Context, value: str, expected: str) -> Job:
+    """A kselftest cannot reboot, so the boot parameter is checked from here."""
+    name = f"lru_gen={value}"
+
+    def parse(outcome: GuestResult) -> list[Result]:
+        actual = outcome.output.strip()
+        detail = f"{ENABLED} reads '{actual}', not '{expected}'"
+        return [Result(name, "passed" if actual == expected else "failed", detail)]
+
+    machine = Machine(memory_mib=256, disk_mib=0, kernel_args=(name,))
+    return _job(context, "kselftest", name, machine, ["cat", ENABLED], parse)
+
+
+def scenarios(context: Context) -> Iterator[Job]:
+    host.require(host.WORKLOADS)
+    env = {"LRU_GEN_TEST_BIN": str(programs.scenario_programs())}
+    describe = [sys.executable, str(programs.RUN_SCENARIO), "--describe", "--size", "test"]
+    for case in json.loads(process.run("list the scenarios", describe, env=env))["cases"]:
+        name = f"{case['scenario']} {case['case']}"
+        timeout = case["machine"].pop("timeout_s")
+        argv = ["python3", programs.RUN_SCENARIO, *case["argv"], "--expect-engine"]
+        machine, parse = Machine(**case["machine"]), _tap(context, name)
+        yield _job(context, "scenarios", name, machine, argv, parse, timeout=timeout, env=env)
+
+
+def cgroup(context: Context) -> Iterator[Job]:
+    with context.workspace() as space:
+        folder = programs.selftests(space, "cgroup", "{output}/test_memcontrol", context.scratch)
+    # It makes its files in the working directory, where they must be page cache, not tmpfs.
+    test = shlex.quote(str(folder / "test_memcontrol"))
+    script = f'echo y >{ENABLED} && cd "$LRU_GEN_TEST_DIR" && exec {test}'
+    machine = Machine(memory_mib=1024, swap="disk", swap_mib=512)
+    name = "test_memcontrol"
+    yield _job(context, "cgroup", name, machine, ["sh", "-c", script], _tap(context, name))
