@@ -15,7 +15,7 @@ _TROUBLE = re.compile(
 # Taints that show a bug even if a test has silenced the console: see tainted-kernels.rst.
 _TAINTS = {5: "a bad page", 7: "an oops", 9: "a warning", 14: "a soft lockup"}
 
-# Printed by guest.sh once the command has ended.
+# Printed by prologue.sh once the command has ended.
 _VERDICT = re.compile(r"^\[[ \d.]+\] mglru: exit status (\d+), taint (\d+)$", re.MULTILINE)
 
 

@@ -20,6 +20,7 @@ from mglru.machine import Machine
 
 __all__ = ["GuestResult", "Machine", "run", "shell", "stop_all"]
 
+FILES = Path(__file__).with_name("guest_files")
 DEFAULT_TIMEOUT_S = 900
 # Without a cache, each path lookup and read is a round trip to the host.
 CACHED_ROOT = "rootflags=version=9p2000.L,trans=virtio,access=any,msize=524288,cache=loose"
@@ -141,7 +142,7 @@ def _script(
     variables = {"PATH": f"{host.SYSTEM_PATH}:{os.environ.get('PATH', '')}", **env}
     lines = [
         "#!/bin/sh",
-        Path(__file__).with_suffix(".sh").read_text(),
+        (FILES / "prologue.sh").read_text(),
         *(f"export {shlex.quote(f'{name}={value}')}" for name, value in variables.items()),
         f"set_up {disk} {swap} {machine.swap_mib} >/dev/kmsg 2>&1 || exit",
         f"cd {shlex.quote(str(cwd or Path.cwd()))} && {command}",
@@ -163,7 +164,9 @@ def _virtme(
     # virtme-run forks QEMU and leaves it running when it is itself stopped.
     launcher = shlex.join([*process.TIED_TO_PARENT, "qemu-system-x86_64"])
     cache.update(folder / "qemu", f'#!/bin/sh\nexec {launcher} "$@"\n'.encode(), 0o755)
-    kernel_args = ["loglevel=7", "oops=panic", "panic=-1", *machine.kernel_args]
+    for name in ("systemd-tmpfiles", "udevadm"):
+        cache.update(folder / name, (FILES / name).read_bytes(), 0o755)
+    kernel_args = [f"PATH={folder}", "loglevel=7", "oops=panic", "panic=-1", *machine.kernel_args]
     return [
         *process.TIED_TO_PARENT,
         str(Path(sys.executable).with_name("virtme-run")),
