@@ -138,8 +138,7 @@ def _script(
     disk = "/dev/vda" if machine.disk_mib else "none"
     swap_disk = "/dev/vdb" if machine.disk_mib else "/dev/vda"
     swap = {"none": "none", "zram": "/dev/zram0", "disk": swap_disk}[machine.swap]
-    # The system's programs come first: a version manager's shims take seconds under emulation.
-    variables = {"PATH": f"{host.SYSTEM_PATH}:{os.environ.get('PATH', '')}", **env}
+    variables = {"PATH": host.guest_path(), **env}
     lines = [
         "#!/bin/sh",
         (FILES / "prologue.sh").read_text(),
@@ -183,7 +182,7 @@ def _virtme(
         *(f"--kopt={argument}" for argument in kernel_args),
         "--qemu-opts",
         "-no-reboot",
-        *(["-icount", "shift=0,sleep=off"] if machine.icount else []),
+        *machine.qemu_options(),
         *qemu,
     ]
 

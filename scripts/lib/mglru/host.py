@@ -42,9 +42,14 @@ def cpus() -> int:
     return len(os.sched_getaffinity(0))
 
 
+def guest_path() -> str:
+    """The system's programs come first: a version manager's shims take seconds under emulation."""
+    return f"{SYSTEM_PATH}:{os.environ.get('PATH', '')}"
+
+
 def which(program: str) -> str | None:
     """Find a program, also in the sbin folders that a user's PATH lacks."""
-    return shutil.which(program, path=f"{os.environ.get('PATH', '')}:{SYSTEM_PATH}")
+    return shutil.which(program, path=guest_path())
 
 
 def require(*tables: Mapping[str, str]) -> None:

@@ -36,6 +36,7 @@ def ours(arch: str, *, stock: bool, debug: bool) -> Options:
         "base": True,
         arch: True,
         "debug": debug,
+        "x86_64-debug": debug and arch == "x86_64",
         "patched": not stock,
         "patched-debug": debug and not stock,
     }

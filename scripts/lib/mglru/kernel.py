@@ -22,7 +22,10 @@ class Arch:
     triplet: str
 
 
-ARCHES = {"x86_64": Arch("x86_64", "arch/x86/boot/bzImage", "x86_64-linux-gnu")}
+ARCHES = {
+    "x86_64": Arch("x86_64", "arch/x86/boot/bzImage", "x86_64-linux-gnu"),
+    "arm64": Arch("arm64", "arch/arm64/boot/Image", "aarch64-linux-gnu"),
+}
 
 # The same sources then give the same image, and so the same Kernel.id.
 REPRODUCIBLE = {
@@ -137,6 +140,10 @@ def build(
 
 def from_image(image: Path) -> Kernel:
     """A kernel that was built earlier, here or elsewhere."""
+    with image.open("rb") as file:
+        # The setup header's magic number: see Documentation/arch/x86/boot.rst.
+        if file.read(0x206)[0x202:] != b"HdrS":
+            raise Error(f"{image} is not an x86 kernel image (bzImage)")
     release = _release(image)
     folder = _store(image)
     config = folder / "config"
@@ -211,10 +218,9 @@ def _store(image: Path, config: Path | None = None) -> Path:
 
 
 def _release(image: Path) -> str:
-    """Read the release from the setup header: see Documentation/arch/x86/boot.rst."""
+    """Find the banner, which a bzImage repeats in its uncompressed header."""
     with image.open("rb") as file:
-        setup = file.read(0x10200)
-    if setup[0x202:0x206] != b"HdrS":
-        raise Error(f"{image} is not an x86 kernel image (bzImage)")
-    start = 0x200 + int.from_bytes(setup[0x20E:0x210], "little")
-    return setup[start:].partition(b" ")[0].decode(errors="replace")
+        match = re.search(rb"(\d+\.\d+\.\d+[!-~]*) \([!-~]+@[!-~]+\) ", file.read(1 << 26))
+    if not match:
+        raise Error(f"{image} is not a kernel image")
+    return match[1].decode()

@@ -55,6 +55,11 @@ class Machine:
             return not self.icount and kvm_works()
         return self.accelerator == "kvm"
 
+    def qemu_options(self) -> list[str]:
+        # A fifth level of page tables and byte-wise string copies only slow emulation down.
+        options = [] if self.uses_kvm else ["-cpu", "max,-la57,-erms,-fsrm"]
+        return options + (["-icount", "shift=0,sleep=off"] if self.icount else [])
+
     def virtme_options(self) -> list[str]:
         if self.uses_kvm and not os.access("/dev/kvm", os.R_OK | os.W_OK):
             raise Error("cannot open /dev/kvm; use --accel tcg")

@@ -11,11 +11,16 @@ from mglru.kernel import Workspace
 SELFTESTS = "tools/testing/selftests"
 SCENARIOS = cache.REPOSITORY / SELFTESTS / "mm/lru_gen"
 RUN_SCENARIO = SCENARIOS / "run_scenario.py"
+# For a guest. The scenarios need no site-packages, and looking for them is slow under emulation.
+SCENARIO_COMMAND = ("python3", "-S", str(RUN_SCENARIO))
 
 
 def scenario_programs() -> Path:
     """Build the scenarios' C programs. The folder, for $LRU_GEN_TEST_BIN, never changes."""
     host.require(host.COMPILE)
+    # A guest cannot save bytecode, and would compile the modules at each start.
+    compileall = ["python3", "-S", "-m", "compileall", str(SCENARIOS)]
+    process.capture(compileall, env={"PATH": host.guest_path()})
     sources = sorted([SCENARIOS / "Makefile", *SCENARIOS.rglob("*.[ch]")])
     folder = cache.directory("programs") / cache.key(*(path.read_bytes() for path in sources))
     with cache.locked(folder):

@@ -26,7 +26,7 @@ NOT_SOURCE = (
 
 def copy(base: Base, tree: Path, *options: str) -> None:
     excludes = [f"--exclude={pattern}" for pattern in NOT_SOURCE]
-    command = ["rsync", "-rlpt", *excludes, *options, f"{base.tree}/", tree]
+    command = ["rsync", "-rlpt", *excludes, *options, f"{base.tree}/", str(tree)]
     process.run(f"copy Linux {base.version} to {tree}", command)
 
 

@@ -111,7 +111,7 @@ def scenarios(context: Context) -> Iterator[Job]:
     for case in json.loads(process.run("list the scenarios", describe, env=env))["cases"]:
         name = f"{case['scenario']} {case['case']}"
         timeout = case["machine"].pop("timeout_s")
-        argv = ["python3", programs.RUN_SCENARIO, *case["argv"], "--expect-engine"]
+        argv = [*programs.SCENARIO_COMMAND, *case["argv"], "--expect-engine"]
         machine, parse = Machine(**case["machine"]), _tap(context, name)
         yield _job(context, "scenarios", name, machine, argv, parse, timeout=timeout, env=env)
 
