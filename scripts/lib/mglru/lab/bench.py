@@ -29,6 +29,7 @@ examples:
   mglru bench replay --policies ours       beside the peers' saved points
   mglru bench replay --trace FILE --memory 64M
   mglru bench --memory 256M --points 5 -- make -j4
+  mglru bench compile --set jobs=8         an option whose name bench also has
   mglru bench fio --help                   a scenario's own options
 
 To resume an interrupted run, give the same command again."""

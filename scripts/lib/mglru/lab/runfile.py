@@ -74,6 +74,12 @@ class Case(Record):
     programs: list[str] = []
     metrics: Annotated[list[Metric], Field(min_length=1)]
 
+    @model_validator(mode="after")
+    def _check_headline(self) -> Self:
+        if self.metrics[0].kind == "reference":
+            raise ValueError("the first metric is the headline, and cannot be a reference")
+        return self
+
     @property
     def name(self) -> str:
         return f"{self.scenario}:{self.case}"
@@ -128,7 +134,13 @@ class Run(Record):
     @model_validator(mode="after")
     def _check_references(self) -> Self:
         names = {case.name for case in self.cases}
+        seen = set()
         for index, point in enumerate(self.points):
+            if (key := (point.case, point.policy, point.seed)) in seen:
+                raise ValueError(
+                    f"points.{index}: repeats an earlier point's case, policy and seed"
+                )
+            seen.add(key)
             if point.case not in names:
                 raise ValueError(f"points.{index}.case: {point.case!r} is not among the cases")
             if point.kernel not in self.kernels:

@@ -4,18 +4,16 @@
 import json
 import os
 import shlex
-import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mglru import cache, process
+from mglru import cache, host, process, programs
 from mglru.errors import Error
 from mglru.lab.runfile import Case
 
-SOURCE = cache.REPOSITORY / "tools/testing/selftests/mm/lru_gen"
-# Guests share the host's files, so they can run this interpreter and the byte code that it wrote.
-PYTHON = str(Path(sys.executable).resolve())
+SOURCE = programs.SCENARIOS
+PYTHON = programs.SCENARIO_COMMAND[:-1]
 SUFFIXES = (".py", ".c", ".h", ".java")
 
 
@@ -78,10 +76,10 @@ class Suite:
         return cases
 
     def _runner(self, *words: str) -> list[str]:
-        return [PYTHON, str(self.folder / "run_scenario.py"), *words]
+        return [*PYTHON, str(self.folder / "run_scenario.py"), *words]
 
     def _ask(self, *words: str) -> str:
-        reply = process.capture(self._runner(*words), env=self.env)
+        reply = process.capture(self._runner(*words), env=self.env | {"PATH": host.guest_path()})
         if reply.returncode:
             # The last line has the cause; argparse puts its usage before it.
             cause = process.tail(reply.stdout, 1 if reply.returncode == 2 else 20)
@@ -100,20 +98,22 @@ def _owner(name: str) -> str | None:
 
 
 def snapshot() -> Suite:
+    host.require(host.COMPILE)
     paths = (
         path for path in SOURCE.rglob("*") if path.suffix in SUFFIXES or path.name == "Makefile"
     )
     files = {str(path.relative_to(SOURCE)): path.read_bytes() for path in sorted(paths)}
     digests = {name: cache.key(content) for name, content in files.items()}
-    folder = cache.directory("scenarios") / cache.key(PYTHON, json.dumps(digests))
+    folder = cache.directory("scenarios") / cache.key(json.dumps(digests))
     with cache.locked(folder):
         if not folder.exists():
             with cache.creating(folder) as partial:
                 for name, content in files.items():
                     cache.update(partial / name, content)
-                process.run("build the scenarios", ["make", "OUTPUT=bin"], cwd=partial)
-                compile_all = [PYTHON, "-m", "compileall", "-q", "."]
-                process.run("build the scenarios", compile_all, cwd=partial)
+                # A guest cannot save byte code, and would compile the modules at each start.
+                for command in (["make", "OUTPUT=bin"], [*PYTHON, "-m", "compileall", "."]):
+                    env = {"PATH": host.guest_path()}
+                    process.run("build the scenarios", command, cwd=partial, env=env)
     return Suite(folder, digests)
 
 
@@ -121,10 +121,14 @@ def split(words: Sequence[str], scenarios: Sequence[str]) -> list[Selection]:
     """Read `SCENARIO[:CASES] [OPTION...] ... [OPTION...] [-- COMMAND]`.
 
     An option belongs to the scenario before it, and to COMMAND if there is none.
+    `--set NAME=VALUE` spells an option whose name bench would take for itself.
     """
     end = words.index("--") if "--" in words else len(words)
     groups: list[list[str]] = []
-    for word in words[:end]:
+    remaining = iter(words[:end])
+    for word in remaining:
+        if word == "--set":
+            word = f"--{next(remaining, 'set')}"
         scenario, _, cases = word.partition(":")
         if scenario.lower() in scenarios:
             groups.append([scenario.lower(), cases] if cases else [scenario.lower()])
