@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The memcg LRU: which cgroups global reclaim takes from, and how much. */
+#include <fcntl.h>
+#include <linux/mempolicy.h>
+#include <math.h>
+#include <sys/syscall.h>
+
+#include "kselftest_harness.h"
+#include "lru_gen_lib.h"
+
+#define NR_JOBS	8
+#define SIZE	MIB(8)
+
+struct job {
+	char *cgroup;
+	struct worker *worker;
+	long bytes;
+};
+
+static struct job job_start(const char *parent, int index, long bytes)
+{
+	struct job job = { cgroup_create(parent, format("job%d", index)), NULL, bytes };
+
+	job.worker = worker_start(job.cgroup, MEMORY_ANON, bytes);
+	return job;
+}
+
+/* Between two requests, each job touches a sixteenth of its memory. */
+static void reclaim_among(struct job *jobs, int nr_jobs, int requests, long bytes)
+{
+	while (requests--) {
+		for (int i = 0; i < nr_jobs; i++)
+			worker_touch_random(jobs[i].worker, PAGES(jobs[i].bytes) / 16);
+		cgroup_reclaim(cgroup_root, bytes, "");
+	}
+}
+
+/* Reading the parent flushes changes that are too small for a job to flush itself. */
+static long taken_from_all(const char *parent)
+{
+	long pages = cgroup_stat(parent, "pgsteal");
+
+	if (!pages)
+		die("nothing was reclaimed from %s", parent);
+	return pages;
+}
+
+static long taken_from(const struct job *job)
+{
+	return cgroup_stat(job->cgroup, "pgsteal");
+}
+
+FIXTURE(shares) { char *cgroup; };
+FIXTURE_SETUP(shares) { SANDBOX_SETUP(NEED_MACHINE | NEED_SWAP); }
+FIXTURE_TEARDOWN_PARENT(shares) { sandbox_teardown(); }
+
+TEST_F_TIMEOUT(shares, equal_for_equal_jobs, SLOW_TEST)
+{
+	struct job jobs[NR_JOBS];
+	double mean, variance = 0;
+	long spread_permille;
+
+	empty_caches();
+	for (int i = 0; i < NR_JOBS; i++)
+		jobs[i] = job_start(self->cgroup, i, SIZE);
+	reclaim_among(jobs, NR_JOBS, 36, MIB(2));
+
+	mean = (double)taken_from_all(self->cgroup) / NR_JOBS;
+	for (int i = 0; i < NR_JOBS; i++)
+		variance += pow(taken_from(&jobs[i]) - mean, 2) / NR_JOBS;
+	spread_permille = 1000 * sqrt(variance) / mean;
+	EXPECT_LE(spread_permille, 50);
+}
+
+TEST_F_TIMEOUT(shares, proportional_to_size, SLOW_TEST)
+{
+	struct job jobs[3];
+	long taken, bytes = 0;
+
+	empty_caches();
+	for (int i = 0; i < ARRAY_SIZE(jobs); i++) {
+		jobs[i] = job_start(self->cgroup, i, SIZE / 2 << i);
+		bytes += jobs[i].bytes;
+	}
+	reclaim_among(jobs, ARRAY_SIZE(jobs), 36, MIB(1));
+
+	taken = taken_from_all(self->cgroup);
+	for (int i = 0; i < ARRAY_SIZE(jobs); i++) {
+		long percent_of_due = 100.0 * taken_from(&jobs[i]) / taken * bytes / jobs[i].bytes;
+
+		EXPECT_GE(percent_of_due, 85);
+		EXPECT_LE(percent_of_due, 115);
+	}
+}
+
+TEST_F_TIMEOUT(shares, idle_jobs_go_first, SLOW_TEST)
+{
+	const int nr_busy = NR_JOBS / 2;
+	long taken, from_busy = 0, busy_permille;
+	struct job jobs[NR_JOBS];
+
+	empty_caches();
+	for (int i = 0; i < NR_JOBS; i++)
+		jobs[i] = job_start(self->cgroup, i, SIZE);
+	/* Three quarters of the idle memory. */
+	for (long asked = 0; asked < nr_busy * SIZE * 3 / 4; asked += MIB(1)) {
+		for (int i = 0; i < nr_busy; i++)
+			worker_touch_all(jobs[2 * i].worker);
+		cgroup_reclaim(cgroup_root, MIB(1), "");
+	}
+
+	taken = taken_from_all(self->cgroup);
+	for (int i = 0; i < nr_busy; i++)
+		from_busy += taken_from(&jobs[2 * i]);
+	busy_permille = 1000 * from_busy / taken;
+	EXPECT_LE(busy_permille, 20);
+}
+
+static long taken_proactively(void)
+{
+	must_write("/proc/sys/vm/stat_refresh", "1");
+	return read_key("/proc/vmstat", "pgsteal_proactive");
+}
+
+TEST_F_TIMEOUT(shares, add_up_to_what_was_asked, SLOW_TEST)
+{
+	const int requests = 12;
+	long before, percent_of_asked;
+	struct job jobs[NR_JOBS];
+
+	empty_caches();
+	for (int i = 0; i < NR_JOBS; i++)
+		jobs[i] = job_start(self->cgroup, i, SIZE / 2);
+	before = taken_proactively();
+	reclaim_among(jobs, NR_JOBS, requests, MIB(2));
+
+	percent_of_asked = 100 * (taken_proactively() - before) / (requests * PAGES(MIB(2)));
+	EXPECT_GE(percent_of_asked, 98);
+	EXPECT_LE(percent_of_asked, 103);
+}
+
+/* A memcg with nothing to give leaves the queue, and must find its way back. */
+FIXTURE(not_forgotten) { char *cgroup; };
+FIXTURE_SETUP(not_forgotten) { SANDBOX_SETUP(NEED_MACHINE | NEED_DISK); }
+FIXTURE_TEARDOWN_PARENT(not_forgotten) { sandbox_teardown(); }
+
+/* Returns how much of a new, idle file is left after ample global reclaim. */
+static int percent_left_of_new_file(const char *cgroup)
+{
+	struct worker *worker = worker_start(cgroup, MEMORY_READ, SIZE);
+	int left = 100;
+
+	for (long asked = 0; left && asked < 8 * SIZE; asked += MIB(2)) {
+		cgroup_reclaim(cgroup_root, MIB(2), "swappiness=0");
+		left = worker_percent_resident(worker);
+	}
+	worker_stop(worker);
+	return left;
+}
+
+static void drain_all_cgroups(void)
+{
+	empty_caches();
+	cgroup_reclaim(cgroup_root, machine_bytes(), "swappiness=0");
+}
+
+TEST_F_TIMEOUT(not_forgotten, empty_then_growing, SLOW_TEST)
+{
+	for (int i = 0; i < 2; i++) {
+		drain_all_cgroups();
+		EXPECT_LE(percent_left_of_new_file(self->cgroup), 5);
+	}
+}
+
+TEST_F_TIMEOUT(not_forgotten, on_a_new_node, SLOW_TEST)
+{
+	const int *nodes;
+
+	REQUIRE(NEED_NODES);
+	memory_nodes(&nodes);
+	for (int i = 0; i < 2; i++) {
+		unsigned long long mask = 1ULL << nodes[i];
+
+		drain_all_cgroups();
+		ASSERT_EQ(0, syscall(__NR_set_mempolicy, MPOL_BIND, &mask, 8 * sizeof(mask) + 1));
+		EXPECT_LE(percent_left_of_new_file(self->cgroup), 5)
+			TH_LOG("on node %d", nodes[i]);
+	}
+}
+
+static int look_up_missing_files(const char *cgroup, void *arg)
+{
+	char name[32];
+
+	if (chdir(test_dir()))
+		return 1;
+	for (int i = 0; i < 20000; i++) {
+		snprintf(name, sizeof(name), "missing%d", i);
+		if (!access(name, F_OK))
+			return 1;
+	}
+	return 0;
+}
+
+TEST_F_TIMEOUT(not_forgotten, holding_only_slab, SLOW_TEST)
+{
+	long before, percent_left = 100;
+
+	drain_all_cgroups();
+	ASSERT_EQ(0, cg_run(self->cgroup, look_up_missing_files, NULL));
+	before = cgroup_stat(self->cgroup, "slab_reclaimable");
+	SKIP_IF(before < MIB(2), "needs negative dentries that are charged to the cgroup");
+
+	/* There is easier memory to take all along, so reclaim never gets desperate. */
+	cgroup_enter(cgroup_create(NULL, "stream"));
+	for (int i = 0; i < 4 && percent_left > 90; i++) {
+		stream(2 * machine_bytes());
+		percent_left = 100 * cgroup_stat(self->cgroup, "slab_reclaimable") / before;
+	}
+	EXPECT_LE(percent_left, 90);
+}
+
+SANDBOX_MAIN

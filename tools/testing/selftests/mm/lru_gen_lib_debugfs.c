@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reads and commands the debugfs files. Nodes number their generations apart,
+ * so whatever spans nodes names a generation by its depth: 0 is the youngest.
+ */
+#include "lru_gen_lib.h"
+
+/* The lines of @file below @cgroup's memcg line, each starting with a newline. */
+char *memcg_section(const char *file, const char *cgroup)
+{
+	char *header = format("memcg %lu %s\n", cgroup_id(cgroup), cgroup_path(cgroup));
+	char *text = read_file_text(file), *section = strstr(text, header), *end;
+
+	if (!section)
+		die("%s does not list %s", file, cgroup);
+	section += strlen(header) - 1;
+	end = strstr(section, "\nmemcg ") ?: strrchr(section, '\n');
+	section = strndup(section, end - section);
+	free(header);
+	free(text);
+	return section;
+}
+
+/* Fills @gens, oldest first, and returns how many are listed. */
+int read_generations(const char *cgroup, int node, struct generation gens[NR_GENS])
+{
+	char *rows = strstr(memcg_section(LRU_GEN, cgroup), format("\n node %5d\n", node));
+	struct generation gen;
+	int count = 0;
+
+	while (rows && (rows = strchr(rows + 1, '\n')) &&
+	       sscanf(rows, "%lu %ld %ld %ld", &gen.seq, &gen.age_ms, &gen.anon, &gen.file) == 4) {
+		if (count == NR_GENS)
+			die("%s has more than %d generations", cgroup, NR_GENS);
+		gens[count++] = gen;
+	}
+	if (!count)
+		die("%s has no generation on node %d", cgroup, node);
+	return count;
+}
+
+unsigned long youngest_seq(const char *cgroup, int node)
+{
+	struct generation gens[NR_GENS];
+	int count = read_generations(cgroup, node, gens);
+
+	return gens[count - 1].seq;
+}
+
+long pages_at_depth(const char *cgroup, int first, int last)
+{
+	const int *nodes;
+	long pages = 0;
+
+	for (int i = 0; i < memory_nodes(&nodes); i++) {
+		struct generation gens[NR_GENS];
+		int count = read_generations(cgroup, nodes[i], gens);
+
+		for (int depth = first; depth <= last && depth < count; depth++)
+			pages += gens[count - 1 - depth].anon + gens[count - 1 - depth].file;
+	}
+	return pages;
+}
+
+long listed_pages(const char *cgroup)
+{
+	return pages_at_depth(cgroup, 0, NR_GENS - 1);
+}
+
+/* A row of lru_gen_full, summed over nodes and over anon and file. */
+long full_counter(const char *cgroup, const char *name)
+{
+	char *label = format("\n  %s ", name);
+	char *row = strstr(memcg_section(LRU_GEN_FULL, cgroup), label);
+	long sum = 0;
+
+	if (!row)
+		die("%s has no row %s", LRU_GEN_FULL, name);
+	do {
+		row += strlen(label);
+		sum += strtol(row, &row, 10);
+		if (*row == ' ')
+			sum += strtol(row, NULL, 10);
+	} while ((row = strstr(row, label)));
+	return sum;
+}
+
+static void command_each_node(char command, const char *cgroup, int depth, const char *options)
+{
+	const int *nodes;
+
+	for (int i = 0; i < memory_nodes(&nodes); i++)
+		must_write(LRU_GEN, format("%c %lu %d %lu %s", command, cgroup_id(cgroup), nodes[i],
+					   youngest_seq(cgroup, nodes[i]) - depth, options));
+}
+
+void age(const char *cgroup, const char *options)
+{
+	command_each_node('+', cgroup, 0, options);
+}
+
+/* With full walks of both types. */
+void age_times(const char *cgroup, int times)
+{
+	while (times--)
+		age(cgroup, "1 1");
+}
+
+/* Evicts the generation at @depth and those older. */
+void evict(const char *cgroup, int depth, const char *options)
+{
+	command_each_node('-', cgroup, depth, options);
+}

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What stays in a full cgroup: reused memory does, abandoned and use-once memory do not. */
+#include <sys/resource.h>
+
+#include "kselftest_harness.h"
+#include "lru_gen_lib.h"
+
+#define LIMIT	MIB(24)
+
+FIXTURE_VARIANT(dead) {
+	enum memory_kind dead;
+	enum memory_kind working;
+	int advice;
+};
+
+FIXTURE(dead) { char *cgroup; };
+FIXTURE_SETUP(dead) { SANDBOX_SETUP(memory_needs(variant->dead) | memory_needs(variant->working)); }
+FIXTURE_TEARDOWN_PARENT(dead) { sandbox_teardown(); }
+FIXTURE_VARIANT_ADD(dead, mapped_beside_madv_random) { MEMORY_MAPPED, MEMORY_MAPPED, MADV_RANDOM };
+FIXTURE_VARIANT_ADD(dead, mapped_beside_mapped) { MEMORY_MAPPED, MEMORY_MAPPED, MADV_NORMAL };
+FIXTURE_VARIANT_ADD(dead, read_beside_read) { MEMORY_READ, MEMORY_READ, MADV_RANDOM };
+FIXTURE_VARIANT_ADD(dead, anon_beside_madv_random) { MEMORY_ANON, MEMORY_MAPPED, MADV_RANDOM };
+
+TEST_F_TIMEOUT(dead, gives_way_to_refaults, SLOW_TEST)
+{
+	struct region *working = region_create(variant->working, LIMIT), *dead;
+	int kept;
+
+	cgroup_set(self->cgroup, "memory.max", LIMIT);
+	cgroup_enter(self->cgroup);
+	if (variant->advice == MADV_RANDOM)
+		region_no_readahead(working);
+
+	/* The working set needs all of the cgroup, so it refaults while any dead page stays. */
+	region_touch_random(working, PAGES(LIMIT));
+	dead = region_used(variant->dead, LIMIT / 3, 3);
+	for (int pass = 0; pass < 16; pass++) {
+		region_touch_random(working, PAGES(LIMIT));
+		kept = region_percent_resident(dead);
+		if (kept < 5)
+			break;
+	}
+	EXPECT_LT(kept, 5);
+}
+
+FIXTURE_VARIANT(scan) {
+	enum memory_kind reused;
+	long file_size;
+};
+
+FIXTURE(scan) { char *cgroup; };
+FIXTURE_SETUP(scan) { SANDBOX_SETUP(NEED_DISK | memory_needs(variant->reused)); }
+FIXTURE_TEARDOWN_PARENT(scan) { sandbox_teardown(); }
+FIXTURE_VARIANT_ADD(scan, small_files) { MEMORY_READ, 64 << 10 };
+FIXTURE_VARIANT_ADD(scan, large_files) { MEMORY_READ, LIMIT };
+FIXTURE_VARIANT_ADD(scan, small_files_beside_anon) { MEMORY_ANON, 64 << 10 };
+
+TEST_F_TIMEOUT(scan, leaves_reused_memory, SLOW_TEST)
+{
+	long nr_files = 3 * LIMIT / variant->file_size;
+	struct rlimit open_files = { nr_files + 64, nr_files + 64 };
+	struct region **files = calloc(nr_files, sizeof(*files)), *reused;
+
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &open_files));
+	for (long i = 0; i < nr_files; i++)
+		files[i] = region_create(MEMORY_READ, variant->file_size);
+
+	cgroup_set(self->cgroup, "memory.max", LIMIT);
+	cgroup_enter(self->cgroup);
+	reused = region_used(variant->reused, LIMIT / 3, 3);
+	for (long i = 0; i < nr_files; i++)
+		region_touch_all(files[i]);
+
+	EXPECT_GT(cgroup_stat(self->cgroup, "pgsteal"), PAGES(LIMIT));
+	EXPECT_GE(region_percent_resident(reused), 95);
+}
+
+FIXTURE(loop) { char *cgroup; };
+FIXTURE_SETUP(loop) { SANDBOX_SETUP(NEED_DISK); }
+FIXTURE_TEARDOWN_PARENT(loop) { sandbox_teardown(); }
+
+/* Recency alone evicts each page of such a loop just before its turn. */
+TEST_F_TIMEOUT(loop, a_little_larger_than_memory_mostly_hits, SLOW_TEST)
+{
+	struct region *loop = region_create(MEMORY_READ, LIMIT / 2 * 5 / 4);
+	long pages = PAGES(loop->bytes), warm_up = 4, counted = 4, misses = 0;
+
+	cgroup_set(self->cgroup, "memory.max", LIMIT / 2);
+	cgroup_enter(self->cgroup);
+	region_no_readahead(loop);
+	for (int pass = 0; pass < warm_up + counted; pass++) {
+		/* In a full cgroup each miss evicts one page. */
+		if (pass == warm_up)
+			misses -= cgroup_stat(self->cgroup, "pgsteal");
+		for (long page = 0; page < pages; page++)
+			region_touch(loop, page);
+	}
+	misses += cgroup_stat(self->cgroup, "pgsteal");
+	EXPECT_GT(misses, 0);
+	EXPECT_LE(100 * misses / (counted * pages), 40);
+}
+
+SANDBOX_MAIN
