@@ -128,13 +128,15 @@ class Kernel:
         try:
             self.write(command)
         except OSError as error:
-            # Someone else has just aged the cgroup, or removed it.
-            if error.errno == errno.EEXIST or all(cg.id != cgroup.id for cg in self.read()):
+            if error.errno == errno.EEXIST:  # someone else has just aged it
+                return
+            if not any(cg.id == cgroup.id and cg.size for cg in self.read()):  # or removed it
                 return
             raise ToolError(f"{cgroup.path}: '{command}' failed: {error.strerror}") from error
 
     def age(self) -> None:
-        for cgroup in self.read():
+        # A removed cgroup can stay listed, empty, for long, and refuses commands.
+        for cgroup in filter(lambda cgroup: cgroup.size, self.read()):
             for node in cgroup.nodes:
                 # A swappiness of 1 walks both types, with or without swap.
                 self.command(cgroup, f"+ {cgroup.id} {node.node} {node.generations[0].seq} 1 1")
@@ -180,7 +182,8 @@ def show(cgroups: Sequence[Cgroup], as_json: bool, live: bool) -> None:
         return
     if live:
         print(CLEAR_SCREEN if sys.stdout.isatty() else "\n", end="")
-    print("\n".join(line for cgroup in cgroups for line in histogram(cgroup)), flush=True)
+    shown = [cgroup for cgroup in cgroups if cgroup.size or cgroup.reclaimed_bytes] or cgroups[:1]
+    print("\n".join(line for cgroup in shown for line in histogram(cgroup)), flush=True)
 
 
 def duration(text: str) -> float:

@@ -126,6 +126,12 @@ def test_cgroup_removed_during_a_sample(run, listing, monkeypatch):
     assert "/webmail" not in run()
 
 
+def test_leaves_out_a_dying_cgroup(run, listing, commands):
+    listing.write_text(ROOT + section(9, "/dying", EMPTY, EMPTY))
+    assert "/dying" not in run()
+    assert commands == ["+ 1 0 7 1 1", "+ 1 1 3 1 1"]
+
+
 def test_refused_command_is_an_error(run, monkeypatch):
     def refuse(_, command):
         raise OSError(errno.EINVAL, os.strerror(errno.EINVAL))
