@@ -21,6 +21,7 @@ from functools import partial
 
 from harness import counters
 from harness.cgroup import Cgroup
+from harness.disk import move_to_ram_disk
 from harness.model import PAGES_PER_MIB, Case, Failure, Machine, Metric, Skip
 from harness.replayer import KINDS, AccessString, Replay, Stream
 from harness.run import Run
@@ -38,6 +39,9 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def start(run: Run, string: AccessString, cgroup: Cgroup, *flags: object) -> Replay:
+    # While a guest waits for a real disk, -icount races ahead from timer to timer.
+    if string.mib("read", "mmap"):
+        move_to_ram_disk(run, string.mib("read", "mmap"))
     run.set_thp("never")
     run.set_sysctl("vm.swappiness", 60)
     run.set_readahead(0)

@@ -33,6 +33,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from functools import partial
 
 from harness import counters, replayer
+from harness.disk import move_to_ram_disk
 from harness.model import MIB, PAGES_PER_MIB, BadInput, Case, Machine, Metric
 from harness.options import by_size, integer, mebibytes
 from harness.replayer import KINDS, MAX_ACCESSES, AccessString, Replay, Stream
@@ -135,6 +136,11 @@ def add_options(parser: ArgumentParser) -> None:
     add("--swappiness", type=integer(0, 200), default=60, metavar="N", help="default: 60")
     add("--swap", choices=("disk", "zram"), default="disk", help="a guest's swap; default: disk")
     add(
+        "--files",
+        choices=("zram", "disk"),
+        help="what holds the files; default: zram, which is fast, unless --dir is given",
+    )
+    add(
         "--writes",
         type=integer(0, 100),
         default=0,
@@ -210,9 +216,16 @@ def check_limits(string: AccessString) -> None:
         raise BadInput(f"the streams have at most {replayer.MAX_PAGES:,} pages together")
 
 
+def ram_disk_mib(string: AccessString, options: Namespace) -> int:
+    """zram reads synchronously, so it would hide what readahead is for."""
+    reads_ahead = string.readahead_kib or options.large_folios
+    place = options.files or ("disk" if options.dir or reads_ahead else "zram")
+    return string.mib("read", "mmap") if place == "zram" else 0
+
+
 def machine(string: AccessString, memory_mib: int, options: Namespace) -> Machine:
     anon_mib = string.mib("anon")
-    # Reading a trace takes up to 32 bytes an access; zram keeps these pages at a tenth.
+    # Reading a trace takes up to 32 bytes an access; zram keeps these pages at a 16th.
     extra_mib = string.accesses * 32 // MIB + string.mib(*KINDS) // 16
     return Machine(
         memory_mib=-(-(SYSTEM_MIB + memory_mib * 9 // 8 + extra_mib) // 64) * 64,
@@ -227,6 +240,8 @@ def machine(string: AccessString, memory_mib: int, options: Namespace) -> Machin
 
 def replay(string: AccessString, memory_mib: int, run: Run) -> None:
     options = run.options
+    if ram_disk_mib(string, options):
+        move_to_ram_disk(run, ram_disk_mib(string, options))
     run.set_sysctl("vm.swappiness", options.swappiness)
     run.swap_page_by_page()
     run.set_thp("never")

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Builds an access string, and prints, simulates or performs it. The replay
- * scenario is the front end; see usage() for what it passes.
+ * scenario is the front end.
  */
 #include <err.h>
 #include <errno.h>
@@ -27,7 +27,7 @@ static bool read_ahead;
 /* The threads take accesses from one queue, which keeps close to the string's order. */
 static __u32 next_access, end_access;
 
-static void usage(void)
+static void refuse_arguments(void)
 {
 	errx(1, "usage: lru_gen_replay count|dump|simulate|run [OPTION]...\n"
 	     "  -s KIND:PATTERN:PAGES:WEIGHT:WINDOW  add a stream\n"
@@ -103,11 +103,11 @@ static void parse_and_build_string(int argc, char **argv)
 			read_ahead = true;
 			break;
 		default:
-			usage();
+			refuse_arguments();
 		}
 	}
 	if (!trace == !nr_streams || !cache_pages || !nr_threads || nr_threads > MAX_THREADS)
-		usage();
+		refuse_arguments();
 
 	if (trace) {
 		read_trace(&string, trace);
@@ -184,7 +184,7 @@ static void run(void)
 	int s;
 
 	if (!dir || !cgroup)
-		usage();
+		refuse_arguments();
 	print_references();
 	for (s = 0; s < nr_streams; s++) {
 		streams[s].region.salt = scramble(seed * MAX_STREAMS + s + 1);
@@ -212,7 +212,7 @@ int main(int argc, char **argv)
 	const char *action = argv[1];
 
 	if (argc < 2)
-		usage();
+		refuse_arguments();
 	optind = 2;
 	parse_and_build_string(argc, argv);
 
@@ -225,7 +225,7 @@ int main(int argc, char **argv)
 	else if (!strcmp(action, "run"))
 		run();
 	else
-		usage();
+		refuse_arguments();
 	if (fflush(stdout))
 		err(1, "cannot write the output");
 	return 0;

@@ -8,7 +8,7 @@
 #include "util.h"
 
 #define MAX_ACCESSES	20000000
-#define MAX_PAGES	(1U << 28)
+#define MAX_PAGES	0x10000000U
 #define MAX_STREAMS	16
 
 struct pattern;

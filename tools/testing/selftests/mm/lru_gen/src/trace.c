@@ -26,7 +26,7 @@ static bool read_line(FILE *file, char *line, __u64 number)
 		if (in_comment)
 			continue;
 		if (!c)
-			errx(1, "line %llu: has a NUL byte; a trace is ASCII or UTF-8 text", number);
+			errx(1, "line %llu: has a NUL byte; save the trace as UTF-8", number);
 		if (length == MAX_LINE)
 			errx(1, "line %llu: is longer than %d bytes", number, MAX_LINE);
 		line[length++] = c;

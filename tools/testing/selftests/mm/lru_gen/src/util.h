@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <time.h>
 
-#define MIB		(1UL << 20)
+#define MIB		(1024 * 1024UL)
 #define NSEC_PER_MSEC	1000000ULL
 #define NSEC_PER_SEC	1000000000ULL
 
