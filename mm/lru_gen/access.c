@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Folios arriving, leaving and being used.
+ *
+ * One rule serves read() and page tables. The first use of a folio is the one
+ * that brought it in, or the one that readahead foresaw, and only marks it.
+ * The second protects it. Any use moves it to the youngest generation.
+ */
+#include <linux/page_idle.h>
+
+#include "internal.h"
+#include "memcg_lru.h"
+
+#define CREATE_TRACE_POINTS
+#include <trace/events/lru_gen.h>
+
+void lru_gen_init_lruvec(struct lruvec *lruvec)
+{
+	struct lru_gen *lru_gen = &lruvec->lru_gen;
+
+	lru_gen_init_gens(&lru_gen->gens, lru_gen_enabled());
+	lru_gen->feedback.busy_at = jiffies;
+	mutex_init(&lru_gen->aging.lock);
+	INIT_LIST_HEAD(&lru_gen->aging.cursor.list);
+	lru_gen->aging.cursor.is_cursor = true;
+	lru_gen->aging.harvested_at = jiffies;
+}
+
+bool __lru_gen_add_folio(struct lruvec *lruvec, struct folio *folio, bool tail)
+{
+	struct lru_gen_gens *gens = &lruvec->lru_gen.gens;
+	long nr_pages = folio_nr_pages(folio);
+
+	if (folio_test_unevictable(folio)) {
+		lru_gen_forget_age(folio);
+		return false;
+	}
+
+	/* What reclaim puts back, and what only changes lists, has not arrived. */
+	if (!tail && !folio_test_lru(folio) && !(READ_ONCE(folio->flags.f) & LRU_REFS_MASK))
+		WRITE_ONCE(gens->clock, gens->clock + nr_pages);
+
+	lru_gen_link(gens, folio, tail);
+	update_lru_size(lruvec, folio_lru_list(folio), folio_zonenum(folio), nr_pages);
+	lru_gen_note_folios(lruvec);
+	return true;
+}
+
+void __lru_gen_del_folio(struct lruvec *lruvec, struct folio *folio)
+{
+	lru_gen_unlink(&lruvec->lru_gen.gens, folio);
+	update_lru_size(lruvec, folio_lru_list(folio), folio_zonenum(folio),
+			-folio_nr_pages(folio));
+}
+
+/* A run of promotions of one type in one zone: the counters cost more than the moves. */
+struct promotions {
+	int type;
+	int zone;
+	long nr_pages;
+};
+
+static void account_promotions(struct lruvec *lruvec, const struct promotions *run)
+{
+	if (!run->nr_pages)
+		return;
+
+	update_lru_size(lruvec, lru_gen_counter(run->type, LRU_GEN_PROBATION), run->zone,
+			-run->nr_pages);
+	update_lru_size(lruvec, lru_gen_counter(run->type, LRU_GEN_PROTECTED), run->zone,
+			run->nr_pages);
+	__count_vm_events(PGACTIVATE, run->nr_pages);
+	count_memcg_events(lruvec_memcg(lruvec), PGACTIVATE, run->nr_pages);
+	lru_gen_count_pages(lruvec, LRU_GEN_PROMOTED, run->type, run->nr_pages);
+}
+
+static void record_access(struct lruvec *lruvec, struct folio *folio, bool executable,
+			  struct promotions *run)
+{
+	int type = folio_is_file_lru(folio);
+	int zone = folio_zonenum(folio);
+
+	if (lru_gen_folio_slot(folio) < 0)
+		return;
+
+	/* A miss on program text stalls everything, so it gets the benefit of the doubt. */
+	if (!lru_gen_touch(&lruvec->lru_gen.gens, folio, executable && type == LRU_GEN_FILE))
+		return;
+
+	if (run->type != type || run->zone != zone) {
+		account_promotions(lruvec, run);
+		*run = (struct promotions){ .type = type, .zone = zone };
+	}
+	run->nr_pages += folio_nr_pages(folio);
+}
+
+/* Drains the per-CPU batch of mm/folio.c, under the folio's lru_lock. */
+void lru_gen_record_access(struct lruvec *lruvec, struct folio *folio)
+{
+	struct promotions run = {};
+
+	record_access(lruvec, folio, false, &run);
+	account_promotions(lruvec, &run);
+}
+
+/**
+ * lru_gen_record_accesses - Record uses that were found in a page table.
+ * @lruvec: Where the folios were a moment ago.
+ * @folios: The folios, kept alive by the page table lock.
+ * @nr: Their number.
+ * @executable: Whether the mapping is.
+ */
+void lru_gen_record_accesses(struct lruvec *lruvec, struct folio **folios, int nr,
+			     bool executable)
+{
+	struct promotions run = {};
+
+	lruvec_lock_irq(lruvec);
+	/* Reparenting moves all of an lruvec's folios at once, under this lock. */
+	if (folio_matches_lruvec(folios[nr - 1], lruvec)) {
+		for (int i = 0; i < nr; i++)
+			record_access(lruvec, folios[i], executable, &run);
+		account_promotions(lruvec, &run);
+	}
+	lruvec_unlock_irq(lruvec);
+}
+
+static bool in_youngest_generation(struct folio *folio, int slot)
+{
+	guard(rcu)();
+	return slot == READ_ONCE(folio_lruvec(folio)->lru_gen.gens.youngest);
+}
+
+/**
+ * lru_gen_mark_accessed - Record a use without the lru_lock, if that is possible.
+ * @folio: The folio. It may be on any list, or on none.
+ *
+ * A folio needs the lock once to be protected, and then once in a generation.
+ *
+ * Return: false if the folio has to move, through lru_gen_record_access().
+ */
+bool lru_gen_mark_accessed(struct folio *folio)
+{
+	int slot = lru_gen_folio_slot(folio);
+
+	if (folio_test_idle(folio))
+		folio_clear_idle(folio);
+
+	if (slot >= 0 && !in_youngest_generation(folio, slot))
+		return false;
+
+	if (!folio_test_referenced(folio)) {
+		folio_set_referenced(folio);
+		return true;
+	}
+
+	return folio_test_active(folio) || folio_test_unevictable(folio);
+}

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * When and how a generation opens.
+ *
+ * First a walk moves the folios that page tables show as used into the youngest
+ * generation. Then the second oldest generation is merged into the oldest, and
+ * its slot opens as the new youngest. Reclaim does this in bounded steps between
+ * its batches, and any reclaimer may take the next step.
+ */
+#include <linux/sched/signal.h>
+#include <trace/events/lru_gen.h>
+
+#include "../internal.h"
+#include "internal.h"
+
+/* The three younger generations then span most of one turnover of memory. */
+#define GENS_PER_TURNOVER	4
+/* Beyond this many turnovers, telling idle times apart is worth no walk. */
+#define MAX_TURNOVERS_PER_GEN	8
+/* How long memory of unknown age is given to show that it is in use. */
+#define MIN_TTL_GRACE		(2 * HZ)
+
+/* Whether so many pages have arrived that the youngest generation should close. */
+bool lru_gen_turnover_due(const struct lru_gen_census *census)
+{
+	unsigned long span = census->idle[1];
+	unsigned long oldest = 0;
+
+	if (span < max(census->capacity / GENS_PER_TURNOVER, SWAP_CLUSTER_MAX))
+		return false;
+
+	for_each_lru_gen_type(type)
+		oldest += census->pages[type][LRU_GEN_PROTECTED][LRU_GEN_OLDEST_AGE];
+
+	/*
+	 * A merge forgets for how long the oldest pages have been idle. While
+	 * there are any to speak of, let the generations grow longer, so that
+	 * their known idle time keeps rising. Walks get rarer too.
+	 */
+	return oldest <= census->capacity / 100 ||
+	       span >= census->idle[LRU_GEN_OLDEST_AGE] / 2 ||
+	       span / MAX_TURNOVERS_PER_GEN >= census->capacity;
+}
+
+/* With min_ttl_ms set, two generations must span it, or the oldest would be too young. */
+static bool aging_due(const struct lru_gen_gens *gens, const struct lru_gen_census *census,
+		      bool min_ttl_applies)
+{
+	unsigned long ttl = READ_ONCE(lru_gen_min_ttl);
+
+	if (ttl && jiffies - READ_ONCE(gens->birth[0].jiffies) < DIV_ROUND_UP(ttl, 2))
+		return false;
+	return min_ttl_applies || lru_gen_turnover_due(census);
+}
+
+static void begin_aging(struct lruvec *lruvec)
+{
+	struct lru_gen_aging *aging = &lruvec->lru_gen.aging;
+
+	if (lru_gen_features() & LRU_GEN_FEATURE_WALKS) {
+		lru_gen_begin_walk(lruvec);
+		WRITE_ONCE(aging->phase, LRU_GEN_WALKING);
+	} else {
+		WRITE_ONCE(aging->phase, LRU_GEN_MERGING);
+	}
+}
+
+/* Go on until @walk's budget is spent. Returns true if a generation opened. */
+static bool continue_aging(struct lruvec *lruvec, struct lru_gen_walk *walk)
+{
+	struct lru_gen_aging *aging = &lruvec->lru_gen.aging;
+	struct lru_gen_gens *gens = &lruvec->lru_gen.gens;
+	bool opened;
+
+	lockdep_assert_held(&aging->lock);
+
+	if (aging->phase == LRU_GEN_WALKING) {
+		if (!lru_gen_walk_step(lruvec, walk))
+			return false;
+		WRITE_ONCE(aging->phase, LRU_GEN_MERGING);
+	}
+
+	do {
+		cond_resched();
+		lruvec_lock_irq(lruvec);
+		opened = lru_gen_merge_oldest(gens);
+		if (opened)
+			lru_gen_open(gens);
+		lruvec_unlock_irq(lruvec);
+		walk->budget -= LRU_GEN_LOCK_BATCH;
+	} while (!opened && walk->budget > 0);
+
+	if (opened) {
+		WRITE_ONCE(aging->phase, LRU_GEN_RESTING);
+		trace_lru_gen_age(lruvec, walk->may_block);
+	}
+	return opened;
+}
+
+/**
+ * lru_gen_age_step - Do a share of the aging, if any is due and nobody else is at it.
+ * @lruvec: The lruvec being reclaimed.
+ * @census: Its sizes.
+ * @walk: The size and scope of the step.
+ * @min_ttl_applies: Age by the wall clock too, since min_ttl_ms limits this reclaimer.
+ *
+ * Return: whether @census is out of date.
+ */
+bool lru_gen_age_step(struct lruvec *lruvec, const struct lru_gen_census *census,
+		      struct lru_gen_walk *walk, bool min_ttl_applies)
+{
+	struct lru_gen_aging *aging = &lruvec->lru_gen.aging;
+	struct lru_gen_gens *gens = &lruvec->lru_gen.gens;
+
+	if (READ_ONCE(aging->phase) == LRU_GEN_RESTING && !aging_due(gens, census, min_ttl_applies))
+		return false;
+
+	if (!mutex_trylock(&aging->lock))
+		return false;
+
+	/* Someone else may have opened a generation since the census. */
+	if (aging->phase == LRU_GEN_RESTING && census->max_seq == gens->max_seq)
+		begin_aging(lruvec);
+	if (aging->phase != LRU_GEN_RESTING)
+		continue_aging(lruvec, walk);
+
+	mutex_unlock(&aging->lock);
+	return true;
+}
+
+/**
+ * lru_gen_age_now - Open a generation for user space.
+ * @lruvec: The lruvec.
+ * @seq: The youngest generation that the caller knows of.
+ * @types: The types of folio to look for in page tables.
+ * @thorough: Skip no process and no table.
+ *
+ * Return: 0, -EINVAL for a future @seq, -EEXIST if another ager came first, or -EINTR.
+ */
+int lru_gen_age_now(struct lruvec *lruvec, unsigned long seq, unsigned int types, bool thorough)
+{
+	struct lru_gen_walk walk = { .types = types, .thorough = thorough, .may_block = true };
+	struct lru_gen_aging *aging = &lruvec->lru_gen.aging;
+	unsigned long max_seq = READ_ONCE(lruvec->lru_gen.gens.max_seq);
+	int err = 0;
+
+	if (seq > max_seq)
+		return -EINVAL;
+
+	/* Accesses that wait in per-CPU batches belong to the generation that closes. */
+	lru_add_drain_all();
+
+	if (mutex_lock_killable(&aging->lock))
+		return -EINTR;
+
+	if (max_seq != lruvec->lru_gen.gens.max_seq)
+		err = -EEXIST;
+	else
+		begin_aging(lruvec);
+
+	while (!err) {
+		walk.budget = SZ_64K;
+		if (continue_aging(lruvec, &walk))
+			break;
+		if (fatal_signal_pending(current))
+			err = -EINTR;
+	}
+
+	mutex_unlock(&aging->lock);
+	return err;
+}
+
+/**
+ * lru_gen_ttl_min_age - Find the generations that min_ttl_ms protects.
+ * @gens: The generations.
+ * @census: Their sizes.
+ * @ttl: min_ttl_ms, in jiffies.
+ * @now: The time, in jiffies.
+ * @pending: Set if protected pages are held back that may be older than @ttl.
+ *
+ * A generation is held until @ttl after it closed. But one that was open for
+ * longer than @ttl, as happens without pressure, says little about its pages.
+ * Killing for their sake would be wrong, so they get only a short grace.
+ *
+ * Return: the youngest age whose protected pages may be evicted.
+ */
+int lru_gen_ttl_min_age(const struct lru_gen_gens *gens, const struct lru_gen_census *census,
+			unsigned long ttl, unsigned long now, bool *pending)
+{
+	unsigned long closed = now;
+	int age;
+
+	for (age = 0; age < LRU_GEN_NR_GENS; age++) {
+		unsigned long born = READ_ONCE(gens->birth[age].jiffies);
+		bool vague = time_after(closed, born + ttl);
+
+		if (!time_before(now, closed + (vague ? min_t(unsigned long, ttl, MIN_TTL_GRACE) : ttl)))
+			break;
+
+		for_each_lru_gen_type(type)
+			*pending |= vague && census->pages[type][LRU_GEN_PROTECTED][age];
+		closed = born;
+	}
+	return age;
+}

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Turning accessed bits into uses of folios, for walks and for the rmap.
+ *
+ * The caller holds the page table lock, which keeps the mapped folios alive.
+ * Clearing a bit flushes no TLB; a use that is missed thus costs a refault.
+ */
+#include <linux/mmu_notifier.h>
+#include <linux/page_idle.h>
+#include <linux/rmap.h>
+
+#include "../internal.h"
+#include "harvest.h"
+#include "internal.h"
+
+/* Folios gathered for one hold of the lru_lock. They are on the stack. */
+#define HARVEST_BATCH		32
+/* Entries that a look-around covers: eight cache lines. */
+#define LOOK_AROUND_ENTRIES	64
+
+/* Under RCU. Other folios keep their bits, for their own lruvec or the classic LRU. */
+static __always_inline bool is_wanted(const struct lru_gen_harvest *harvest, struct folio *folio)
+{
+	return lru_gen_folio_slot(folio) >= 0 &&
+	       (harvest->types & BIT(folio_is_file_lru(folio))) &&
+	       folio_matches_lruvec(folio, harvest->lruvec);
+}
+
+/* Protected folios of the youngest generation have nowhere to go. */
+static __always_inline bool must_move(const struct lru_gen_harvest *harvest, struct folio *folio)
+{
+	if (folio_test_idle(folio))
+		folio_clear_idle(folio);
+
+	return !folio_test_active(folio) ||
+	       lru_gen_folio_slot(folio) != READ_ONCE(harvest->lruvec->lru_gen.gens.youngest);
+}
+
+static void record(struct lru_gen_harvest *harvest, struct folio **folios, int nr)
+{
+	if (nr)
+		lru_gen_record_accesses(harvest->lruvec, folios, nr,
+					harvest->vma->vm_flags & VM_EXEC);
+}
+
+void lru_gen_harvest_ptes(struct lru_gen_harvest *harvest, pte_t *pte, unsigned long addr,
+			  unsigned long end)
+{
+	struct vm_area_struct *vma = harvest->vma;
+	/* A guest's accesses show in its secondary MMU, and not in our entries. */
+	bool ask_notifiers = mm_has_notifiers(vma->vm_mm);
+	struct folio *folios[HARVEST_BATCH], *last = NULL;
+	unsigned int nr;
+	int gathered = 0;
+
+	guard(rcu)();
+	for (; addr != end; pte += nr, addr += nr * PAGE_SIZE) {
+		pte_t entry = ptep_get(pte);
+		struct folio *folio;
+
+		nr = 1;
+		if (!pte_present(entry) || (!pte_young(entry) && !ask_notifiers))
+			continue;
+
+		folio = vm_normal_folio(vma, addr, entry);
+		if (!folio)
+			continue;
+
+		if (folio_test_large(folio))
+			nr = folio_pte_batch(folio, pte, entry, (end - addr) >> PAGE_SHIFT);
+
+		if (!is_wanted(harvest, folio) || (harvest->small_only && folio_test_large(folio))) {
+			harvest->left_young = true;
+			continue;
+		}
+
+		if (!test_and_clear_young_ptes_notify(vma, addr, pte, nr))
+			continue;
+
+		harvest->young += nr;
+		/* A large folio whose entries do not batch was still used only once. */
+		if (folio == last || !must_move(harvest, folio))
+			continue;
+
+		last = folio;
+		folios[gathered++] = folio;
+		if (gathered == HARVEST_BATCH) {
+			record(harvest, folios, gathered);
+			gathered = 0;
+		}
+	}
+	record(harvest, folios, gathered);
+}
+
+void lru_gen_harvest_pmd(struct lru_gen_harvest *harvest, pmd_t *pmd, unsigned long addr)
+{
+#ifdef CONFIG_TRANSPARENT_HUGEPAGE
+	pmd_t entry = pmdp_get(pmd);
+	struct folio *folio;
+
+	if (!pmd_present(entry))
+		return;
+
+	guard(rcu)();
+	folio = vm_normal_folio_pmd(harvest->vma, addr, entry);
+	if (!folio || !is_wanted(harvest, folio) ||
+	    !pmdp_test_and_clear_young_notify(harvest->vma, addr, pmd))
+		return;
+
+	harvest->young++;
+	record(harvest, &folio, must_move(harvest, folio));
+#endif
+}
+
+/**
+ * lru_gen_look_around - Test a folio's entries, and if it was used, its neighbours'.
+ * @pvmw: The rmap walk, at a present PTE, with the page table lock held.
+ * @nr: The number of consecutive entries that map the folio.
+ *
+ * Use is local, and each neighbour found here saves an rmap walk. Large folios
+ * are left out: a window that cut one in two would count its use twice.
+ *
+ * Return: whether the folio itself was used.
+ */
+bool lru_gen_look_around(struct page_vma_mapped_walk *pvmw, unsigned int nr)
+{
+	const unsigned long window = min(LOOK_AROUND_ENTRIES * PAGE_SIZE, PMD_SIZE);
+	struct lru_gen_harvest harvest = {
+		.vma = pvmw->vma,
+		.types = LRU_GEN_ALL_TYPES,
+		.small_only = true,
+	};
+	unsigned long addr = pvmw->address;
+	unsigned long start, end;
+
+	if (!test_and_clear_young_ptes_notify(pvmw->vma, addr, pvmw->pte, nr))
+		return false;
+
+	if (nr > 1 || (pvmw->vma->vm_flags & VM_SPECIAL) || spin_is_contended(pvmw->ptl))
+		return true;
+
+	/* An aligned window never leaves the page table. */
+	start = ALIGN_DOWN(addr, window);
+	end = min(start + window - 1, pvmw->vma->vm_end - 1) + 1;
+	start = max(start, pvmw->vma->vm_start);
+
+	guard(rcu)();
+	harvest.lruvec = folio_lruvec(pfn_folio(pvmw->pfn));
+	lru_gen_harvest_ptes(&harvest, pvmw->pte - ((addr - start) >> PAGE_SHIFT), start, end);
+
+	lru_gen_count_events(harvest.lruvec, LRU_GEN_LOOK_AROUNDS, 1);
+	if (IS_ENABLED(CONFIG_LRU_GEN_WALKS_MMU))
+		lru_gen_filter_note(&lru_gen_table_filter,
+				    lru_gen_table_key(harvest.lruvec, pvmw->pmd),
+				    harvest.young + 1, (end - start) >> PAGE_SHIFT);
+	return true;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _MM_LRU_GEN_HARVEST_H
+#define _MM_LRU_GEN_HARVEST_H
+
+#include <linux/mm_types.h>
+
+/**
+ * struct lru_gen_harvest - Collecting the accessed bits of one page table.
+ * @lruvec: Only its folios are wanted.
+ * @vma: The mapping.
+ * @types: The types of folio that are wanted.
+ * @small_only: Leave large folios alone.
+ * @young: Entries that were found accessed, and cleared.
+ * @left_young: An accessed entry was left for someone else.
+ */
+struct lru_gen_harvest {
+	struct lruvec *lruvec;
+	struct vm_area_struct *vma;
+	unsigned int types;
+	bool small_only;
+	int young;
+	bool left_young;
+};
+
+void lru_gen_harvest_ptes(struct lru_gen_harvest *harvest, pte_t *pte, unsigned long addr,
+			  unsigned long end);
+void lru_gen_harvest_pmd(struct lru_gen_harvest *harvest, pmd_t *pmd, unsigned long addr);
+
+/* A table can be busy for one lruvec and cold for another. */
+static inline unsigned long lru_gen_table_key(const struct lruvec *lruvec, const pmd_t *pmd)
+{
+	return (unsigned long)pmd ^ ((unsigned long)lruvec << 3);
+}
+
+#endif /* _MM_LRU_GEN_HARVEST_H */

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The processes of each memcg, and when they last ran.
+ *
+ * A walk keeps its place with a cursor that sits in the list itself, one for
+ * each node, so that an mm can leave without anybody's place needing repair.
+ */
+#include <linux/lru_gen_mm.h>
+#include <linux/sched/mm.h>
+
+#include "internal.h"
+
+/* For a kernel without the memory controller. */
+static struct lru_gen_mm_list all_mms = {
+	.lock = __SPIN_LOCK_UNLOCKED(all_mms.lock),
+	.links = LIST_HEAD_INIT(all_mms.links),
+};
+
+static struct lru_gen_mm_list *mm_list(struct mem_cgroup *memcg)
+{
+#ifdef CONFIG_MEMCG
+	if (memcg)
+		return &memcg->lru_gen_mms;
+#endif
+	return &all_mms;
+}
+
+void lru_gen_init_mm_list(struct mem_cgroup *memcg)
+{
+	struct lru_gen_mm_list *list = mm_list(memcg);
+
+	spin_lock_init(&list->lock);
+	INIT_LIST_HEAD(&list->links);
+	list->ran_at = jiffies;
+}
+
+void lru_gen_init_mm(struct mm_struct *mm)
+{
+	mm->lru_gen = (struct lru_gen_mm){ .link.list = LIST_HEAD_INIT(mm->lru_gen.link.list) };
+}
+
+/* Takes over the reference on @memcg. */
+static void link_mm(struct mm_struct *mm, struct mem_cgroup *memcg)
+{
+	struct lru_gen_mm_list *list = mm_list(memcg);
+
+	guard(spinlock)(&list->lock);
+	/* This memcg's walks have not seen the mm, whether it runs again or not. */
+	WRITE_ONCE(mm->lru_gen.ran_at, jiffies);
+	WRITE_ONCE(mm->lru_gen.memcg, memcg);
+	list_add_tail(&mm->lru_gen.link.list, &list->links);
+}
+
+/* The caller holds the owner's task_lock(), which keeps the memcg from changing unseen. */
+void lru_gen_add_mm(struct mm_struct *mm)
+{
+	link_mm(mm, get_mem_cgroup_from_mm(mm));
+	lru_gen_stamp_mm(mm);
+}
+
+/* Neighbours rewrite the pointers under the list's lock, but never to the link itself. */
+static bool is_listed(struct mm_struct *mm)
+{
+	return !list_empty(&mm->lru_gen.link.list);
+}
+
+void lru_gen_del_mm(struct mm_struct *mm)
+{
+	struct mem_cgroup *memcg = mm->lru_gen.memcg;
+
+	if (!is_listed(mm))
+		return;
+
+	scoped_guard(spinlock, &mm_list(memcg)->lock)
+		list_del_init(&mm->lru_gen.link.list);
+
+	WRITE_ONCE(mm->lru_gen.memcg, NULL);
+	mem_cgroup_put(memcg);
+}
+
+/* The caller holds the owner's task_lock(). A child can move before fork() has added it. */
+void lru_gen_migrate_mm(struct mm_struct *mm)
+{
+	struct mem_cgroup *memcg;
+
+	if (!is_listed(mm))
+		return;
+
+	memcg = get_mem_cgroup_from_mm(mm);
+	if (memcg == mm->lru_gen.memcg) {
+		mem_cgroup_put(memcg);
+		return;
+	}
+
+	lru_gen_del_mm(mm);
+	link_mm(mm, memcg);
+}
+
+void lru_gen_stamp_mm(struct mm_struct *mm)
+{
+	unsigned long now = jiffies;
+	struct lru_gen_mm_list *list;
+
+	WRITE_ONCE(mm->lru_gen.ran_at, now);
+
+	/* The mm may be moving, but a memcg is freed only after a grace period. */
+	guard(rcu)();
+	list = mm_list(READ_ONCE(mm->lru_gen.memcg));
+	if (READ_ONCE(list->ran_at) != now)
+		WRITE_ONCE(list->ran_at, now);
+}
+
+bool lru_gen_ran_since(struct lruvec *lruvec, unsigned long when)
+{
+	return time_after(READ_ONCE(mm_list(lruvec_memcg(lruvec))->ran_at), when);
+}
+
+/* The functions below are called under the lruvec's aging lock. */
+
+void lru_gen_rewind_mms(struct lruvec *lruvec)
+{
+	struct lru_gen_mm_list *list = mm_list(lruvec_memcg(lruvec));
+
+	guard(spinlock)(&list->lock);
+	list_move(&lruvec->lru_gen.aging.cursor.list, &list->links);
+}
+
+static bool wants_walk(struct lruvec *lruvec, struct mm_struct *mm, bool thorough)
+{
+	/* A running mm's stamp lags by up to a tick. */
+	unsigned long ran_until = READ_ONCE(mm->lru_gen.ran_at) + 1;
+
+	if (thorough || !time_before(ran_until, lruvec->lru_gen.aging.harvested_at))
+		return true;
+
+	lru_gen_count_events(lruvec, LRU_GEN_MMS_IDLE, 1);
+	return false;
+}
+
+/**
+ * lru_gen_peek_mm - Move the cursor up to the next mm that is worth a walk.
+ * @lruvec: Whose cursor.
+ * @walk: The step. Each entry that is passed over costs some of its budget.
+ * @done: Set at the end of the list, where the cursor leaves it.
+ *
+ * Return: the mm with a reference on mm_users, or NULL if the list or the budget ended.
+ */
+struct mm_struct *lru_gen_peek_mm(struct lruvec *lruvec, struct lru_gen_walk *walk, bool *done)
+{
+	struct lru_gen_mm_list *list = mm_list(lruvec_memcg(lruvec));
+	struct lru_gen_mm_link *cursor = &lruvec->lru_gen.aging.cursor;
+
+	guard(spinlock)(&list->lock);
+	for (int i = 0; i < LRU_GEN_LOCK_BATCH; i++) {
+		struct lru_gen_mm_link *next;
+
+		if (list_is_last(&cursor->list, &list->links)) {
+			list_del_init(&cursor->list);
+			*done = true;
+			break;
+		}
+
+		next = list_next_entry(cursor, list);
+		if (!next->is_cursor) {
+			struct mm_struct *mm = container_of(next, struct mm_struct, lru_gen.link);
+
+			if (wants_walk(lruvec, mm, walk->thorough) && mmget_not_zero(mm))
+				return mm;
+		}
+
+		list_move(&cursor->list, &next->list);
+		walk->budget -= 4;
+	}
+	return NULL;
+}
+
+/* Move the cursor past @mm, unless that has left for another memcg. */
+void lru_gen_pass_mm(struct lruvec *lruvec, struct mm_struct *mm)
+{
+	struct lru_gen_mm_list *list = mm_list(lruvec_memcg(lruvec));
+	struct lru_gen_mm_link *cursor = &lruvec->lru_gen.aging.cursor;
+	struct lru_gen_mm_link *link = cursor;
+
+	guard(spinlock)(&list->lock);
+	list_for_each_entry_continue(link, &list->links, list) {
+		if (link == &mm->lru_gen.link)
+			list_move(&cursor->list, &link->list);
+		if (!link->is_cursor)
+			break;
+	}
+}

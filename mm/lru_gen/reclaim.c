@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * How much reclaim takes from each lruvec. Part of mm/vmscan.c, which keeps
+ * the priority loop, throttling, compaction and kswapd's failure handling.
+ */
+#undef CREATE_TRACE_POINTS
+#include <trace/events/lru_gen.h>
+
+#include "internal.h"
+#include "memcg_lru.h"
+
+#include "evict.c"
+
+/* At first, pages looked at for each one that is wanted. Lower priorities allow more. */
+#define LRU_GEN_SCAN_RATIO	4
+
+static unsigned long lru_gen_scan_budget(struct scan_control *sc, unsigned long goal,
+					 unsigned long size)
+{
+	return max(LRU_GEN_SCAN_RATIO * goal, size >> sc->priority);
+}
+
+/*
+ * Reclaim at a limit visits every lruvec below it, and asks each for its share
+ * of the usage. Rounding up by an eighth covers memory that is on no list.
+ */
+static unsigned long lru_gen_share(struct scan_control *sc, unsigned long size)
+{
+	unsigned long usage = 0;
+
+#ifdef CONFIG_MEMCG
+	if (!root_reclaim(sc))
+		usage = page_counter_read(&sc->target_mem_cgroup->memory);
+	else if (!mem_cgroup_disabled())
+		return 0;
+#endif
+	size += size / 8;
+	return size >= usage ? sc->nr_to_reclaim :
+			       mul_u64_u64_div_u64(sc->nr_to_reclaim, size, usage) + 1;
+}
+
+static void lru_gen_shrink_lruvec(struct lruvec *lruvec, struct scan_control *sc)
+{
+	struct lru_gen_run run;
+	unsigned long size, goal;
+
+	lru_add_drain();
+	lru_gen_begin_run(&run, lruvec, sc);
+	if (!run.census.capacity)
+		return;
+
+	size = apply_proportional_protection(lruvec_memcg(lruvec), sc, run.census.capacity);
+	goal = lru_gen_share(sc, size);
+	if (!goal || sc->priority < DEF_PRIORITY)
+		goal = max(goal, size >> sc->priority);
+
+	/* User space asked for an amount. Others are better served by even pressure. */
+	goal = min(goal, sc->nr_to_reclaim);
+	if (sc->proactive)
+		goal = min(goal, sc->nr_to_reclaim - min(sc->nr_reclaimed, sc->nr_to_reclaim));
+
+	if (goal)
+		lru_gen_evict(&run, goal, lru_gen_scan_budget(sc, goal, size));
+}
+
+#ifdef CONFIG_MEMCG
+#include "memcg_pass.c"
+#else
+static bool lru_gen_memcg_pass(struct pglist_data *pgdat, struct scan_control *sc)
+{
+	return false;
+}
+#endif
+
+/*
+ * Reclaim has freed nothing so far. Wait if that is for a reason that will pass,
+ * since the callers retry only a few times before they kill.
+ */
+static void lru_gen_wait_for_progress(struct pglist_data *pgdat, struct scan_control *sc)
+{
+	unsigned int awaited = max(sc->nr.dirty, sc->nr.writeback);
+
+	if (current_is_kswapd() || !current_may_throttle() || sc->hibernation_mode ||
+	    fatal_signal_pending(current))
+		return;
+
+	/* Node reclaim that may not write has other nodes to turn to. */
+	if (sc->may_writepage && awaited && (awaited >= sc->nr.taken / 2 || !sc->priority)) {
+		if (sc->nr.dirty > sc->nr.writeback)
+			wakeup_flusher_threads(WB_REASON_VMSCAN);
+		reclaim_throttle(pgdat, VMSCAN_THROTTLE_WRITEBACK);
+	} else if (!sc->priority && sc->min_ttl_pending) {
+		schedule_timeout_killable(HZ / 10);
+	} else if (!sc->priority && sc->min_ttl_held) {
+		pr_warn_ratelimited("node %d has nothing to reclaim but memory that lru_gen's min_ttl_ms=%u protects\n",
+				    pgdat->node_id, jiffies_to_msecs(READ_ONCE(lru_gen_min_ttl)));
+	}
+}
+
+static void lru_gen_shrink_node(pg_data_t *pgdat, struct scan_control *sc)
+{
+	sc->min_ttl_held = false;
+	sc->min_ttl_pending = false;
+
+	if (!lru_gen_memcg_pass(pgdat, sc))
+		shrink_node_memcgs(pgdat, sc);
+
+	if (!sc->nr_reclaimed && sc->priority <= LRU_GEN_STRUGGLING)
+		lru_gen_wait_for_progress(pgdat, sc);
+}
