@@ -113,7 +113,7 @@ TEST_F(features, bit_1_switches_walks)
 {
 	struct worker *worker;
 
-	REQUIRE(NEED_WALKS);
+	REQUIRE(NEED_WALKS | NEED_STATS);
 	worker = worker_start(self->cgroup, MEMORY_ANON, SIZE);
 
 	must_write(ENABLED, format("%d", ENABLED_CORE | ENABLED_NONLEAF));
@@ -144,7 +144,7 @@ TEST_F(features, bit_2_switches_the_nonleaf_bit)
 {
 	struct worker *worker;
 
-	REQUIRE(NEED_WALKS);
+	REQUIRE(NEED_WALKS | NEED_STATS);
 	SKIP_IF(!(supported_features() & ENABLED_NONLEAF), "needs accessed bits in non-leaf PMDs");
 	worker = worker_start(self->cgroup, MEMORY_ANON, 2 * SIZE);
 
@@ -158,7 +158,7 @@ TEST_F(features, walks_skip_cold_page_tables)
 {
 	struct worker *worker;
 
-	REQUIRE(NEED_WALKS);
+	REQUIRE(NEED_WALKS | NEED_STATS);
 	must_write(ENABLED, format("%d", ENABLED_CORE | ENABLED_WALKS));
 	worker = worker_start(self->cgroup, MEMORY_ANON, 2 * SIZE);
 	EXPECT_GT(skipped_by_agings(self->cgroup, worker, "tables_cold"), 0);
@@ -168,7 +168,7 @@ TEST_F(features, walks_skip_sleeping_processes)
 {
 	struct worker *worker;
 
-	REQUIRE(NEED_WALKS);
+	REQUIRE(NEED_WALKS | NEED_STATS);
 	worker = worker_start(self->cgroup, MEMORY_ANON, SIZE);
 	/* Its reply may overtake the worker on its way to sleep. */
 	while (!strstr(read_file_text(format("/proc/%d/status", worker->pid)), "S (sleeping)"))
@@ -186,7 +186,7 @@ TEST_F(features, rmap_looks_around)
 	struct worker *worker;
 	long looks;
 
-	REQUIRE(NEED_SWAP);
+	REQUIRE(NEED_SWAP | NEED_STATS);
 	must_write(ENABLED, "1");
 	worker = worker_start(self->cgroup, MEMORY_ANON, SIZE);
 	age_times(self->cgroup, 2);

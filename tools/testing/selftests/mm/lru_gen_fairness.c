@@ -194,7 +194,7 @@ static int look_up_missing_files(const char *cgroup, void *arg)
 
 	if (chdir(test_dir()))
 		return 1;
-	for (int i = 0; i < 20000; i++) {
+	for (int i = 0; i < 15000; i++) {
 		snprintf(name, sizeof(name), "missing%d", i);
 		if (!access(name, F_OK))
 			return 1;
@@ -204,20 +204,16 @@ static int look_up_missing_files(const char *cgroup, void *arg)
 
 TEST_F_TIMEOUT(not_forgotten, holding_only_slab, SLOW_TEST)
 {
-	long before, percent_left = 100;
+	long before;
 
 	drain_all_cgroups();
 	ASSERT_EQ(0, cg_run(self->cgroup, look_up_missing_files, NULL));
 	before = cgroup_stat(self->cgroup, "slab_reclaimable");
-	SKIP_IF(before < MIB(2), "needs negative dentries that are charged to the cgroup");
+	SKIP_IF(before < MIB(1), "needs negative dentries that are charged to the cgroup");
 
-	/* There is easier memory to take all along, so reclaim never gets desperate. */
-	cgroup_enter(cgroup_create(NULL, "stream"));
-	for (int i = 0; i < 4 && percent_left > 90; i++) {
-		stream(2 * machine_bytes());
-		percent_left = 100 * cgroup_stat(self->cgroup, "slab_reclaimable") / before;
-	}
-	EXPECT_LE(percent_left, 90);
+	/* Shrinkers do little until the pages have run out. */
+	cgroup_reclaim(cgroup_root, machine_bytes(), "swappiness=0");
+	EXPECT_LE(cgroup_stat(self->cgroup, "slab_reclaimable"), before / 2);
 }
 
 SANDBOX_MAIN

@@ -32,7 +32,7 @@ static void expect_cold_goes_first(struct __test_metadata *_metadata, const char
 	advised = region_used(kind, SIZE, 1);
 	age_times(cgroup, agings);
 	region_advise(advised, MADV_COLD);
-	cgroup_reclaim(cgroup, SIZE * 3 / 4,
+	cgroup_reclaim(cgroup, SIZE / 2,
 		       kind == MEMORY_MAPPED ? "swappiness=0" : "swappiness=max");
 
 	from_older = 100 - region_percent_resident(older);

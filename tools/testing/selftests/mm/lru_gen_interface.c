@@ -166,9 +166,7 @@ TEST_F(listing, oldest_comes_first)
 TEST_F(listing, full_file_has_its_rows)
 {
 	static const char * const rows[] = {
-		"evicted", "probation", "protected", "refaulted", "admitted", "promoted", "walks",
-		"mms_walked", "mms_idle", "tables_walked", "tables_cold", "tables_unaccessed",
-		"ptes_young", "look_arounds",
+		"evicted", "probation", "protected", "refaulted", "admitted", "promoted",
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(rows); i++) {

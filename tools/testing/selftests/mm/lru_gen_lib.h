@@ -24,6 +24,7 @@
 #define MIN_TTL_MS	"/sys/kernel/mm/lru_gen/min_ttl_ms"
 #define LRU_GEN		"/sys/kernel/debug/lru_gen"
 #define LRU_GEN_FULL	"/sys/kernel/debug/lru_gen_full"
+#define LRU_GEN_CHECK	"/sys/kernel/debug/lru_gen_check"
 
 #define ENABLED_CORE	0x1
 #define ENABLED_WALKS	0x2
@@ -44,6 +45,7 @@ enum need {
 	NEED_WALKS	= 1 << 3,
 	NEED_NODES	= 1 << 4,	/* two nodes with memory */
 	NEED_MACHINE	= 1 << 5,	/* small enough to fill, and to drain */
+	NEED_STATS	= 1 << 6,	/* the event counters of lru_gen_full */
 };
 
 extern char cgroup_root[];
@@ -169,6 +171,7 @@ unsigned long youngest_seq(const char *cgroup, int node);
 long pages_at_depth(const char *cgroup, int first, int last);
 long listed_pages(const char *cgroup);
 long full_counter(const char *cgroup, const char *name);
+bool lists_are_sound(void);
 void age(const char *cgroup, const char *options);
 void age_times(const char *cgroup, int times);
 void evict(const char *cgroup, int depth, const char *options);

@@ -85,6 +85,24 @@ long full_counter(const char *cgroup, const char *name)
 	return sum;
 }
 
+/* With CONFIG_LRU_GEN_DEBUG the kernel checks its lists against its counters. */
+bool lists_are_sound(void)
+{
+	char *text, *line;
+	bool sound = true;
+
+	if (access(LRU_GEN_CHECK, R_OK))
+		return true;
+	text = read_file_text(LRU_GEN_CHECK);
+	while ((line = strsep(&text, "\n"))) {
+		if (!strncmp(line, "  ", 2) && strcmp(line, "  ok")) {
+			fprintf(stderr, "#%s\n", line);
+			sound = false;
+		}
+	}
+	return sound;
+}
+
 static void command_each_node(char command, const char *cgroup, int depth, const char *options)
 {
 	const int *nodes;

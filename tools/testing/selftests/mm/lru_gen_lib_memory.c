@@ -44,6 +44,16 @@ static char *map(long bytes, int prot, int fd)
 	return addr;
 }
 
+static char *map_aligned(long bytes)
+{
+	char *addr = map(bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, -1);
+	long before = -(uintptr_t)addr % HUGE_PAGE;
+
+	munmap(addr, before);
+	munmap(addr + before + bytes, HUGE_PAGE - before);
+	return addr + before;
+}
+
 /*
  * Reclaim clears accessed bits without a TLB flush, and an access through a
  * cached entry does not set them again. A real working set overflows the TLB;
@@ -108,8 +118,7 @@ struct region *region_create(enum memory_kind kind, long bytes)
 		return region;
 	}
 
-	region->map = map(bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, -1);
-	region->map += -(uintptr_t)region->map % HUGE_PAGE;
+	region->map = map_aligned(bytes);
 	madvise(region->map, bytes, kind == MEMORY_THP ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 	return region;
 }

@@ -145,7 +145,7 @@ void empty_caches(void)
 	must_write("/proc/sys/vm/drop_caches", "3");
 }
 
-void sandbox_teardown(void)
+static void undo_changes(void)
 {
 	while (undo_log->count) {
 		struct undo *undo = &undo_log->undos[undo_log->count - 1];
@@ -157,11 +157,20 @@ void sandbox_teardown(void)
 	undo_log->test_group = 0;
 }
 
+void sandbox_teardown(void)
+{
+	bool sound = lists_are_sound();
+
+	undo_changes();
+	if (!sound)
+		die("%s found a fault", LRU_GEN_CHECK);
+}
+
 void sandbox_setup(void)
 {
 	const char *control = cg_control(cgroup_root, "cgroup.subtree_control");
 
-	sandbox_teardown();
+	undo_changes();
 	undo_log->test_group = getpgrp();
 	if (!strstr(read_file_text(control), "memory")) {
 		on_teardown(try_write, control, "-memory");
@@ -222,7 +231,7 @@ int sandbox_main(int (*harness)(int, char **), int argc, char **argv)
 		while (waitpid(-group, NULL, 0) > 0)
 			;
 	}
-	sandbox_teardown();
+	undo_changes();
 	return WIFEXITED(status) ? WEXITSTATUS(status) : KSFT_FAIL;
 }
 
@@ -318,6 +327,8 @@ const char *sandbox_lacks(unsigned int needs)
 		return "needs transparent huge pages of 2 MiB";
 	if (needs & NEED_WALKS && !(supported_features() & ENABLED_WALKS))
 		return "needs an MMU that sets the accessed bit";
+	if (needs & NEED_STATS && !strstr(read_file_text(LRU_GEN_FULL), "\n  walks "))
+		return "needs CONFIG_LRU_GEN_STATS";
 	if (needs & NEED_NODES && memory_nodes(&nodes) < 2)
 		return "needs two nodes with memory";
 	if (needs & NEED_MACHINE && machine_bytes() > MAX_MACHINE)

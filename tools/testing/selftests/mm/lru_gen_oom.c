@@ -7,7 +7,7 @@
 #include "lru_gen_lib.h"
 
 #define LIMIT		MIB(16)
-#define SLOW_DISK_BPS	MIB(12)
+#define SLOW_DISK_BPS	MIB(4)
 
 static void slow_down_writes(struct __test_metadata *_metadata, const char *cgroup, dev_t dev)
 {
@@ -47,40 +47,33 @@ FIXTURE_TEARDOWN_PARENT(slowed) { sandbox_teardown(); }
 
 TEST_F_TIMEOUT(slowed, dirty_writer, SLOW_TEST)
 {
-	long bytes = 10 * LIMIT;
+	long fast = 4 * LIMIT, slow = 3 * LIMIT / 2;
 	struct stat dir;
 
 	REQUIRE(NEED_DISK);
 	ASSERT_EQ(0, stat(test_dir(), &dir));
 	/* Dirty throttling learns that the disk is fast, and then lets too much through. */
-	ASSERT_EQ(0, write_and_sync(NULL, &bytes));
+	ASSERT_EQ(0, write_and_sync(NULL, &fast));
 
 	slow_down_writes(_metadata, self->cgroup, dir.st_dev);
-	cgroup_set(self->cgroup, "memory.max", 2 * LIMIT);
+	cgroup_set(self->cgroup, "memory.max", LIMIT / 2);
 	try_write(cg_control(self->cgroup, "memory.swap.max"), "0");
-	EXPECT_EQ(0, cg_run(self->cgroup, write_and_sync, &bytes));
+	EXPECT_EQ(0, cg_run(self->cgroup, write_and_sync, &slow));
 	EXPECT_GT(cgroup_event(self->cgroup, "max"), 0);
 	EXPECT_EQ(0, cgroup_event(self->cgroup, "oom_kill"));
 }
 
 static int overfill(const char *cgroup, void *unused)
 {
-	region_used(MEMORY_ANON, 3 * LIMIT, 1);
+	region_used(MEMORY_ANON, 4 * LIMIT, 1);
 	return 0;
 }
 
+/* io.max does not hold back swap, but a disk is slower than page faults anyway. */
 TEST_F_TIMEOUT(slowed, anon_on_its_way_to_swap, SLOW_TEST)
 {
-	char *swaps, *path;
-	struct stat swap;
-
 	REQUIRE(NEED_SWAP);
-	swaps = strchr(read_file_text("/proc/swaps"), '\n') + 1;
-	path = strsep(&swaps, " ");
-	SKIP_IF(strstr(path, "zram") || stat(path, &swap), "needs swap on a disk");
-
-	slow_down_writes(_metadata, self->cgroup,
-			 S_ISBLK(swap.st_mode) ? swap.st_rdev : swap.st_dev);
+	SKIP_IF(strstr(read_file_text("/proc/swaps"), "zram"), "needs swap on a disk only");
 	try_write(cg_control(self->cgroup, "memory.zswap.max"), "0");
 	cgroup_set(self->cgroup, "memory.max", LIMIT / 2);
 	EXPECT_EQ(0, cg_run(self->cgroup, overfill, NULL));
