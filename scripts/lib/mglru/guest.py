@@ -16,7 +16,7 @@ from typing import IO
 from mglru import cache, console, host, process
 from mglru.errors import Error
 from mglru.kernel import Kernel
-from mglru.machine import Machine
+from mglru.machine import Machine, disk_aio
 
 __all__ = ["GuestResult", "Machine", "run", "shell", "stop_all"]
 
@@ -25,6 +25,8 @@ DEFAULT_TIMEOUT_S = 900
 # Without a cache, each path lookup and read is a round trip to the host.
 CACHED_ROOT = "rootflags=version=9p2000.L,trans=virtio,access=any,msize=524288,cache=loose"
 
+# virtme-ng's init mounts a tmpfs on each of these.
+COVERED = ("/dev/shm/", "/run/", "/var/cache/", "/var/log/", "/var/tmp/")
 _running: set[subprocess.Popen[bytes]] = set()
 
 
@@ -128,7 +130,8 @@ def _disks(machine: Machine) -> Iterator[list[str]]:
             path = f"/proc/{os.getpid()}/fd/{file.fileno()}"
             process.run("format a guest's disk", [*command, path], env={"PATH": host.SYSTEM_PATH})
             # By default QEMU would pause the guest for good when the host's disk is full.
-            options += ["-drive", f"file={path},if=virtio,format=raw,cache=unsafe,werror=report"]
+            drive = f"if=virtio,format=raw,cache=unsafe,werror=report,aio={disk_aio()}"
+            options += ["-drive", f"file={path},{drive}"]
         yield options
 
 
@@ -165,6 +168,8 @@ def _virtme(
     cache.update(folder / "qemu", f'#!/bin/sh\nexec {launcher} "$@"\n'.encode(), 0o755)
     for name in ("systemd-tmpfiles", "udevadm"):
         cache.update(folder / name, (FILES / name).read_bytes(), 0o755)
+    shared = [path.resolve() for path in writable]
+    needed = sorted({Path.cwd(), cache.REPOSITORY, folder.parents[1]} - {*shared})
     kernel_args = [f"PATH={folder}", "loglevel=7", "oops=panic", "panic=-1", *machine.kernel_args]
     return [
         *process.TIED_TO_PARENT,
@@ -176,7 +181,8 @@ def _virtme(
         "--force-9p",
         f"--qemu-bin={folder}/qemu",
         *(f"--overlay-rwdir={path}" for path in ("/etc", "/tmp")),
-        *(f"--rwdir={path.resolve()}" for path in writable),
+        *(f"--rodir={path}" for path in needed if str(path).startswith(COVERED)),
+        *(f"--rwdir={path}" for path in shared),
         *machine.virtme_options(),
         *options,
         *(f"--kopt={argument}" for argument in kernel_args),

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """The virtual hardware of a guest."""
 
+import functools
 import os
 import platform
 import re
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,14 +58,22 @@ class Machine:
         return self.accelerator == "kvm"
 
     def qemu_options(self) -> list[str]:
-        # A fifth level of page tables and byte-wise string copies only slow emulation down.
-        options = [] if self.uses_kvm else ["-cpu", "max,-la57,-erms,-fsrm"]
-        return options + (["-icount", "shift=0,sleep=off"] if self.icount else [])
+        if self.uses_kvm:
+            return []
+        return [
+            # Emulation is slowed by a fifth level of page tables, by byte-wise string copies,
+            # and by handing each disk request to another thread.
+            *("-cpu", "max,-la57,-erms,-fsrm"),
+            *("-global", "virtio-blk-pci.ioeventfd=off"),
+            *(("-icount", "shift=0,sleep=off") if self.icount else ()),
+        ]
 
     def virtme_options(self) -> list[str]:
         if self.uses_kvm and not os.access("/dev/kvm", os.R_OK | os.W_OK):
             raise Error("cannot open /dev/kvm; use --accel tcg")
-        options = [f"--memory={self.memory_mib}M", f"--cpus={self.cpus}"]
+        # The kernel warns if CPUs of one socket are on different nodes.
+        sockets = self.cpus if self.nodes > 1 else 1
+        options = [f"--memory={self.memory_mib}M", f"--cpus={self.cpus},sockets={sockets}"]
         if not self.uses_kvm:
             options.append("--disable-kvm")
         if self.nodes > 1:
@@ -81,3 +91,12 @@ def kvm_works() -> bool:
         and os.access("/dev/kvm", os.R_OK | os.W_OK)
         and bool(re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text()))
     )
+
+
+@functools.cache
+def disk_aio() -> str:
+    """io_uring, which is much the fastest, unless this QEMU lacks it or the host forbids it."""
+    drive = f"if=none,format=raw,readonly=on,aio=io_uring,file={__file__.replace(',', ',,')}"
+    qemu = ["qemu-system-x86_64", "-M", "none", "-display", "none", "-monitor", "stdio"]
+    probe = subprocess.run([*qemu, "-drive", drive], input=b"quit\n", capture_output=True)
+    return "threads" if probe.returncode or probe.stderr else "io_uring"

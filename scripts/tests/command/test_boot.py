@@ -6,6 +6,7 @@ import pty
 import select
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -125,3 +126,12 @@ def test_sizes_are_read_as_people_write_them():
     assert [options.mebibytes(size) for size in ("512", "512m", "2G", "2GiB")] == [512] * 2 + [
         2048
     ] * 2
+
+
+def test_a_folder_that_the_guest_would_cover_stays_visible(real_kernel, monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        monkeypatch.chdir(folder)
+        Path("file").write_text("from the host")
+        machine = Machine(disk_mib=0, kernel_args=("cgroup_disable=io",))
+        result = guest.run(real_kernel, machine, ["cat", "file"])
+    assert (result.status, result.output) == (0, "from the host")

@@ -8,7 +8,10 @@ export LRU_GEN_TEST_DIR=/run/mglru/disk
 # set_up DISK SWAP SWAP_MIB, where an absent device is "none".
 set_up()
 {
-	echo '+memory +io +cpuset' >/sys/fs/cgroup/cgroup.subtree_control || return
+	# One at a time, since a kernel argument may have disabled any of them.
+	for controller in memory io cpuset; do
+		echo +$controller >/sys/fs/cgroup/cgroup.subtree_control
+	done
 	mkdir -p "$LRU_GEN_TEST_DIR" || return
 	if [ "$1" != none ]; then
 		# No background zeroing of inode tables, which would add to a scenario's I/O.
