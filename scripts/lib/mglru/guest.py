@@ -170,7 +170,8 @@ def _virtme(
         cache.update(folder / name, (FILES / name).read_bytes(), 0o755)
     shared = [path.resolve() for path in writable]
     needed = sorted({Path.cwd(), cache.REPOSITORY, folder.parents[1]} - {*shared})
-    kernel_args = [f"PATH={folder}", "loglevel=7", "oops=panic", "panic=-1", *machine.kernel_args]
+    kernel_args = [f"PATH={folder}", "loglevel=7", "oops=panic", "panic=-1"]
+    kernel_args += [*machine.clock_args(), *machine.kernel_args]
     return [
         *process.TIED_TO_PARENT,
         str(Path(sys.executable).with_name("virtme-run")),

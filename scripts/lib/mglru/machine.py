@@ -68,6 +68,15 @@ class Machine:
             *(("-icount", "shift=0,sleep=off") if self.icount else ()),
         ]
 
+    def clock_args(self) -> list[str]:
+        """State the emulated TSC's rate, which a guest on a busy host can misjudge tenfold."""
+        if self.uses_kvm or platform.machine() != "x86_64":
+            return []
+        # The guest reads the host's TSC, and x86 derives BogoMIPS as twice its rate in MHz.
+        bogomips = re.findall(r"^bogomips\s*: ([\d.]+)", Path("/proc/cpuinfo").read_text(), re.M)
+        khz = 1_000_000 if self.icount else round(float(bogomips[0]) * 500)
+        return [f"tsc_early_khz={khz}", "tsc=reliable"]
+
     def virtme_options(self) -> list[str]:
         if self.uses_kvm and not os.access("/dev/kvm", os.R_OK | os.W_OK):
             raise Error("cannot open /dev/kvm; use --accel tcg")
