@@ -18,7 +18,7 @@ void lru_gen_stamp_mm(struct mm_struct *mm);
 /* On the scheduler's hot paths: one load, and stores once in a jiffy. */
 static inline void lru_gen_use_mm(struct mm_struct *mm)
 {
-	if (mm && READ_ONCE(mm->lru_gen.ran_at) != jiffies)
+	if (mm && jiffies - READ_ONCE(mm->lru_gen.ran_at))
 		lru_gen_stamp_mm(mm);
 }
 

@@ -122,7 +122,7 @@ struct lru_gen_mm_link {
  * @ran_at: In jiffies, when any of them was last seen on a CPU.
  */
 struct lru_gen_mm_list {
-	spinlock_t lock;
+	spinlock_t lock;	/* nests inside task_lock() */
 	struct list_head links;
 	unsigned long ran_at;
 };
@@ -156,7 +156,7 @@ enum lru_gen_phase {
  * @harvested_at: @walk_began of the last complete walk.
  */
 struct lru_gen_aging {
-	struct mutex lock;
+	struct mutex lock;	/* all of the below */
 	enum lru_gen_phase phase;
 	struct lru_gen_mm_link cursor;
 	const struct mm_struct *resume_mm;

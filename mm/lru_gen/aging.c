@@ -193,12 +193,14 @@ int lru_gen_ttl_min_age(const struct lru_gen_gens *gens, const struct lru_gen_ce
 	for (age = 0; age < LRU_GEN_NR_GENS; age++) {
 		unsigned long born = READ_ONCE(gens->birth[age].jiffies);
 		bool vague = time_after(closed, born + ttl);
+		unsigned long hold = vague ? umin(ttl, MIN_TTL_GRACE) : ttl;
 
-		if (!time_before(now, closed + (vague ? min_t(unsigned long, ttl, MIN_TTL_GRACE) : ttl)))
+		if (!time_before(now, closed + hold))
 			break;
 
 		for_each_lru_gen_type(type)
-			*pending |= vague && census->pages[type][LRU_GEN_PROTECTED][age];
+			if (vague && census->pages[type][LRU_GEN_PROTECTED][age])
+				*pending = true;
 		closed = born;
 	}
 	return age;

@@ -34,10 +34,11 @@ static u64 score(const struct lru_gen *lru_gen, const struct lru_gen_census *cen
 	return 2 + weight * lru_gen_respite(&lru_gen->feedback, census, type, class);
 }
 
-static bool choose_doomed(const struct lru_gen_census *census, struct lru_gen_source *source)
+static bool choose_doomed(const struct lru_gen_census *census, const struct lru_gen_terms *terms,
+			  struct lru_gen_source *source)
 {
 	for (int type = LRU_GEN_FILE; type >= LRU_GEN_ANON; type--) {
-		if (census->doomed[type]) {
+		if (census->doomed[type] && !terms->blocked[type][LRU_GEN_PROBATION]) {
 			*source = (struct lru_gen_source){ LRU_GEN_DOOMED_SLOT, type };
 			return true;
 		}
@@ -60,12 +61,12 @@ bool lru_gen_choose(struct lru_gen *lru_gen, const struct lru_gen_census *census
 	bool found = false;
 	u64 best = 0;
 
-	if (choose_doomed(census, source))
+	if (choose_doomed(census, terms, source))
 		return true;
 
 	/* Ties go to file pages, which need no write, and then to probation. */
 	for (int type = LRU_GEN_FILE; type >= LRU_GEN_ANON; type--) {
-		for_each_lru_gen_class(class) {
+		for (int class = 0; class < LRU_GEN_NR_CLASSES; class++) {
 			int age = lru_gen_oldest_age(census, type, class);
 			u64 value;
 
@@ -90,7 +91,7 @@ bool lru_gen_choose(struct lru_gen *lru_gen, const struct lru_gen_census *census
 	 * refault may have it, which is how most of a loop comes to stay.
 	 */
 	if (found && source->class == LRU_GEN_PROBATION &&
-	    census->totals[source->type][LRU_GEN_PROBATION] > 2 * min_probation(census, source->type))
+	    census->totals[source->type][source->class] > 2 * min_probation(census, source->type))
 		WRITE_ONCE(lru_gen->feedback.horizon, ULONG_MAX);
 
 	return found;

@@ -80,7 +80,8 @@ static unsigned int types_to_age(struct lruvec *lruvec, int swappiness)
 static int run_on_lruvec(const struct lru_gen_command *command, struct lruvec *lruvec)
 {
 	if (command->evict)
-		return lru_gen_evict_now(lruvec, command->seq, command->swappiness, command->amount);
+		return lru_gen_evict_now(lruvec, command->seq, command->swappiness,
+					 command->amount);
 
 	return lru_gen_age_now(lruvec, command->seq, types_to_age(lruvec, command->swappiness),
 			       command->amount);

@@ -122,13 +122,13 @@ static void show_policy(struct seq_file *m, struct lruvec *lruvec)
 
 	lruvec_lock_irq(lruvec);
 	lru_gen_take_census(&lru_gen->gens, LRU_GEN_ALL_TYPES, MAX_NR_ZONES - 1, &census);
-	for_each_lru_gen_class(class)
+	for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
 		for_each_lru_gen_type(type)
 			respite[class][type] = lru_gen_respite(&lru_gen->feedback, &census, type,
 							       class);
 	lruvec_unlock_irq(lruvec);
 
-	for_each_lru_gen_class(class) {
+	for (int class = 0; class < LRU_GEN_NR_CLASSES; class++) {
 		show_types(m, class ? "protected" : "probation",
 			   census.totals[LRU_GEN_ANON][class], census.totals[LRU_GEN_FILE][class]);
 		show_types(m, class ? "protected_respite" : "probation_respite",

@@ -7,6 +7,8 @@
 #define LRU_GEN_AGING_STEP	4096
 /* From this priority on, reclaim has failed thrice and stops being choosy. */
 #define LRU_GEN_STRUGGLING	(DEF_PRIORITY - 3)
+/* From this one on, a kill is near. */
+#define LRU_GEN_DESPERATE	2
 
 /**
  * struct lru_gen_run - One reclaimer's work on one lruvec.
@@ -61,7 +63,9 @@ static unsigned int lru_gen_reclaimable_types(struct pglist_data *pgdat, struct 
 	    (sc->priority <= 1 || lru_gen_cache_exhausted(pgdat)))
 		*swappiness = MAX_SWAPPINESS / 2;
 
-	return anon && *swappiness ? LRU_GEN_ALL_TYPES : BIT(LRU_GEN_FILE);
+	if (!anon)
+		*swappiness = 0;
+	return *swappiness ? LRU_GEN_ALL_TYPES : BIT(LRU_GEN_FILE);
 }
 
 static void lru_gen_recount(struct lru_gen_run *run)
@@ -111,6 +115,8 @@ static void lru_gen_wait_for_isolated(struct pglist_data *pgdat, struct scan_con
  * @scanned: Pages looked at to find them.
  * @taken: Pages isolated.
  * @reclaimed: Pages freed.
+ * @writing: Pages whose write to swap has begun, and not yet ended.
+ * @in_use: Pages that were found used.
  * @stat: What became of the others.
  */
 struct lru_gen_batch {
@@ -119,6 +125,8 @@ struct lru_gen_batch {
 	unsigned long scanned;
 	unsigned long taken;
 	unsigned long reclaimed;
+	unsigned long writing;
+	unsigned long in_use;
 	struct reclaim_stat stat;
 };
 
@@ -159,7 +167,7 @@ static bool lru_gen_isolate_batch(struct lru_gen_run *run, struct lru_gen_batch 
  * they go on probation, and to the doomed list when the write ends. A write that
  * has ended already found its folio isolated, so that folio moves to @written.
  */
-static void lru_gen_sort_leftovers(struct lru_gen_run *run, struct list_head *folios,
+static void lru_gen_sort_leftovers(struct lru_gen_batch *batch, struct list_head *folios,
 				   struct list_head *written)
 {
 	struct folio *folio, *next;
@@ -170,8 +178,10 @@ static void lru_gen_sort_leftovers(struct lru_gen_run *run, struct list_head *fo
 		if (folio_test_active(folio)) {
 			if (busy && folio_test_reclaim(folio))
 				folio_clear_active(folio);
+			else
+				batch->in_use += folio_nr_pages(folio);
 		} else if (folio_test_writeback(folio)) {
-			run->sc->nr.writeback += folio_nr_pages(folio);
+			batch->writing += folio_nr_pages(folio);
 		} else if (written && !busy && !folio_mapped(folio) &&
 			   folio_test_swapcache(folio) && !folio_test_locked(folio)) {
 			list_move(&folio->lru, written);
@@ -188,7 +198,7 @@ static void lru_gen_shrink_batch(struct lru_gen_run *run, struct lru_gen_batch *
 	LIST_HEAD(written);
 
 	batch->reclaimed = shrink_folio_list(&batch->folios, pgdat, sc, &batch->stat, false, memcg);
-	lru_gen_sort_leftovers(run, &batch->folios, &written);
+	lru_gen_sort_leftovers(batch, &batch->folios, &written);
 
 	if (!list_empty(&written)) {
 		unsigned long nr_scanned = sc->nr_scanned;
@@ -196,13 +206,14 @@ static void lru_gen_shrink_batch(struct lru_gen_run *run, struct lru_gen_batch *
 		batch->reclaimed += shrink_folio_list(&written, pgdat, sc, &again, false, memcg);
 		batch->stat.nr_demoted += again.nr_demoted;
 		sc->nr_scanned = nr_scanned;
-		lru_gen_sort_leftovers(run, &written, NULL);
+		lru_gen_sort_leftovers(batch, &written, NULL);
 		list_splice(&written, &batch->folios);
 	}
 
 	move_folios_to_lru(&batch->folios);
 	mod_node_page_state(pgdat, NR_ISOLATED_ANON + batch->source.type, -batch->taken);
 	handle_reclaim_writeback(batch->taken, pgdat, sc, &batch->stat);
+	sc->nr.writeback += batch->writing;
 }
 
 static void lru_gen_account_batch(struct lru_gen_run *run, const struct lru_gen_batch *batch)
@@ -223,9 +234,8 @@ static void lru_gen_account_batch(struct lru_gen_run *run, const struct lru_gen_
 
 	if (batch->source.class == LRU_GEN_PROTECTED)
 		mod_lruvec_state(lruvec, PGREFILL, batch->scanned);
-	else if (stat->nr_activate[type] > stat->nr_dirty)
-		lru_gen_count_pages(lruvec, LRU_GEN_PROMOTED, type,
-				    stat->nr_activate[type] - stat->nr_dirty);
+	else if (batch->in_use)
+		lru_gen_count_pages(lruvec, LRU_GEN_PROMOTED, type, batch->in_use);
 
 	lru_gen_count_pages(lruvec, LRU_GEN_EVICTED, type, batch->reclaimed);
 	trace_lru_gen_evict(lruvec, lru_gen_slot_age(&lruvec->lru_gen.gens, batch->source.slot),
@@ -233,7 +243,27 @@ static void lru_gen_account_batch(struct lru_gen_run *run, const struct lru_gen_
 
 	run->sc->nr_reclaimed += batch->reclaimed;
 	run->reclaimed += batch->reclaimed;
-	run->in_use += stat->nr_ref_keep + stat->nr_activate[type];
+	run->in_use += batch->in_use + stat->nr_ref_keep;
+}
+
+/*
+ * Whether to try the other lists before this one again. Its folios may be dirty
+ * or pinned, and no refault will ever say so. Pinned ones can look used, too.
+ */
+static bool lru_gen_hit_obstacle(const struct lru_gen_batch *batch, int priority)
+{
+	if (batch->reclaimed || batch->writing || priority > LRU_GEN_STRUGGLING)
+		return false;
+	return priority <= LRU_GEN_DESPERATE || !(batch->in_use + batch->stat.nr_ref_keep);
+}
+
+static bool lru_gen_unblock(struct lru_gen_terms *terms)
+{
+	if (!memchr_inv(terms->blocked, 0, sizeof(terms->blocked)))
+		return false;
+
+	memset(terms->blocked, 0, sizeof(terms->blocked));
+	return true;
 }
 
 /* Try to evict up to @nr_pages. Returns false if there is nothing to try. */
@@ -241,8 +271,8 @@ static bool lru_gen_evict_batch(struct lru_gen_run *run, unsigned long nr_pages)
 {
 	struct lru_gen_batch batch = { .folios = LIST_HEAD_INIT(batch.folios) };
 
-	if (!lru_gen_isolate_batch(run, &batch, min_t(unsigned long, nr_pages, LRU_GEN_LOCK_BATCH)))
-		return false;
+	if (!lru_gen_isolate_batch(run, &batch, umin(nr_pages, LRU_GEN_LOCK_BATCH)))
+		return lru_gen_unblock(&run->terms);
 
 	if (batch.taken)
 		lru_gen_shrink_batch(run, &batch);
@@ -251,9 +281,7 @@ static bool lru_gen_evict_batch(struct lru_gen_run *run, unsigned long nr_pages)
 	/* A batch that a race left empty counts too, so that the run ends. */
 	run->scanned += max(batch.scanned, 1UL);
 
-	/* Evicting something cleaner is better than waiting for these writes. */
-	if (run->sc->priority <= LRU_GEN_STRUGGLING && !batch.reclaimed &&
-	    (batch.stat.nr_dirty || batch.taken < batch.scanned / 2))
+	if (lru_gen_hit_obstacle(&batch, run->sc->priority))
 		run->terms.blocked[batch.source.type][batch.source.class] = true;
 
 	cond_resched_tasks_rcu_qs();
@@ -282,13 +310,16 @@ static void lru_gen_evict(struct lru_gen_run *run, unsigned long goal, unsigned 
 	unsigned long ttl = cgroup_reclaim(sc) || sc->proactive ? 0 : READ_ONCE(lru_gen_min_ttl);
 	struct blk_plug plug;
 
+	/* One look clears a folio's accessed bits, and the next can evict it. */
+	budget = min(budget, 2 * run->census.capacity);
+
 	lru_gen_wait_for_isolated(lruvec_pgdat(run->lruvec), sc);
 	blk_start_plug(&plug);
 
 	for (;;) {
 		struct lru_gen_walk walk = {
 			.types = run->types,
-			.budget = max(run->census.capacity >> sc->priority, LRU_GEN_AGING_STEP + 0UL),
+			.budget = umax(run->census.capacity >> sc->priority, LRU_GEN_AGING_STEP),
 		};
 
 		if (lru_gen_age_step(run->lruvec, &run->census, &walk, ttl))
@@ -297,7 +328,8 @@ static void lru_gen_evict(struct lru_gen_run *run, unsigned long goal, unsigned 
 			lru_gen_apply_min_ttl(run, ttl);
 
 		if (!lru_gen_evict_batch(run, goal - run->reclaimed) ||
-		    run->reclaimed >= goal || run->scanned >= budget)
+		    run->reclaimed >= goal || run->scanned >= budget ||
+		    (sc->proactive && signal_pending(current)))
 			break;
 
 		/* Folios whose writes have ended wait in a per-CPU batch. */
@@ -359,7 +391,7 @@ int lru_gen_evict_now(struct lruvec *lruvec, unsigned long seq, int swappiness,
 		if (age > LRU_GEN_OLDEST_AGE)
 			break;
 
-		for_each_lru_gen_class(class)
+		for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
 			run.terms.min_age[class] = age;
 		if (!lru_gen_evict_batch(&run, nr_pages - run.reclaimed - sc.nr.writeback))
 			break;

@@ -78,7 +78,7 @@ bool lru_gen_judge_refault(struct lru_gen_feedback *feedback, int type, long nr_
 	if (ghost->distance / MAX_DISTANCE > capacity)
 		return false;
 
-	if (READ_ONCE(feedback->busy_at) != jiffies && ghost->distance <= capacity)
+	if (ghost->distance <= capacity && time_is_before_jiffies(READ_ONCE(feedback->busy_at)))
 		WRITE_ONCE(feedback->busy_at, jiffies);
 
 	if (ghost->distance < watch_time(capacity))
@@ -164,7 +164,7 @@ void lru_gen_update_feedback(struct lru_gen_feedback *feedback,
 	nr_steps = min(nr_steps, 8UL * MEMORY_STEPS);
 
 	for_each_lru_gen_type(type)
-		for_each_lru_gen_class(class)
+		for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
 			update_record(&feedback->records[type][class], nr_steps, step);
 
 	WRITE_ONCE(feedback->capacity, census->capacity);

@@ -53,8 +53,9 @@ void lru_gen_filter_note(struct lru_gen_filter *filter, unsigned long key, int y
 static int __init lru_gen_filter_init(void)
 {
 	struct lru_gen_filter *filter = &lru_gen_table_filter;
+	unsigned long nr_tables = totalram_pages() / PTRS_PER_PTE;
 
-	filter->order = clamp(order_base_2(totalram_pages() / PTRS_PER_PTE * BITS_PER_TABLE), 12, 28);
+	filter->order = clamp(order_base_2(nr_tables * BITS_PER_TABLE), 12, 28);
 	filter->cold = kvcalloc(BITS_TO_LONGS(BIT(filter->order)), sizeof(long), GFP_KERNEL);
 	return 0;
 }

@@ -6,7 +6,7 @@
  */
 #include "internal.h"
 
-static_assert(LRU_GEN_NR_SLOTS < BIT(LRU_GEN_WIDTH));
+static_assert(BIT(LRU_GEN_WIDTH) > LRU_GEN_NR_SLOTS);
 
 void lru_gen_init_gens(struct lru_gen_gens *gens, bool enabled)
 {
@@ -23,9 +23,8 @@ void lru_gen_init_gens(struct lru_gen_gens *gens, bool enabled)
 			INIT_LIST_HEAD(&lru_gen_nth_list(gens, slot, i)->folios);
 }
 
-static __always_inline struct lru_gen_list *folio_list(struct lru_gen_gens *gens,
-							const struct folio *folio,
-							int slot, int class)
+static __always_inline struct lru_gen_list *
+folio_list(struct lru_gen_gens *gens, const struct folio *folio, int slot, int class)
 {
 	return &gens->lists[slot][folio_is_file_lru(folio)][class][folio_zonenum(folio)];
 }
@@ -273,7 +272,7 @@ void lru_gen_take_census(const struct lru_gen_gens *gens, unsigned int types, in
 		for (int age = 0; age < LRU_GEN_NR_GENS; age++) {
 			int slot = lru_gen_age_slot(gens, age);
 
-			for_each_lru_gen_class(class) {
+			for (int class = 0; class < LRU_GEN_NR_CLASSES; class++) {
 				long nr = count_pages(gens->lists[slot][type][class], max_zone);
 
 				census->pages[type][class][age] = nr;

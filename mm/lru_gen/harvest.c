@@ -69,7 +69,8 @@ void lru_gen_harvest_ptes(struct lru_gen_harvest *harvest, pte_t *pte, unsigned 
 		if (folio_test_large(folio))
 			nr = folio_pte_batch(folio, pte, entry, (end - addr) >> PAGE_SHIFT);
 
-		if (!is_wanted(harvest, folio) || (harvest->small_only && folio_test_large(folio))) {
+		if (!is_wanted(harvest, folio) ||
+		    (harvest->small_only && folio_test_large(folio))) {
 			harvest->left_young = true;
 			continue;
 		}

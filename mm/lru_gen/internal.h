@@ -65,10 +65,6 @@
 
 #define for_each_lru_gen_type(type) \
 	for (int type = 0; type < LRU_GEN_NR_TYPES; type++)
-#define for_each_lru_gen_class(class) \
-	for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
-#define for_each_lru_gen_zone(zone) \
-	for (int zone = 0; zone < MAX_NR_ZONES; zone++)
 
 /* Generations and their lists: gens.c */
 
@@ -210,7 +206,7 @@ u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
  * struct lru_gen_terms - What a reclaimer may take, and what it prefers.
  * @swappiness: Weight of anon against file, 0 to MAX_SWAPPINESS.
  * @min_age: For each class, the youngest age that may be evicted.
- * @blocked: Lists that have yielded only dirty folios.
+ * @blocked: Lists that have just yielded nothing.
  */
 struct lru_gen_terms {
 	int swappiness;

@@ -39,6 +39,30 @@ void lru_gen_init_memcg_lru(struct lru_gen_memcg_lru *lru)
 	}
 }
 
+static bool lap_after(unsigned long a, unsigned long b)
+{
+	return (long)(a - b) > 0;
+}
+
+/*
+ * Keep a queue sorted by lap. The tail is ahead only if members ran on while all
+ * the due ones were held, and then there are as few of those as of reclaimers.
+ */
+static void insert_by_lap(struct list_head *queue, struct lru_gen_member *member)
+{
+	struct lru_gen_member *next = list_last_entry_or_null(queue, typeof(*next), queue_link);
+
+	if (!next || !lap_after(next->lap, member->lap)) {
+		list_add_tail(&member->queue_link, queue);
+		return;
+	}
+
+	list_for_each_entry(next, queue, queue_link)
+		if (!lap_after(member->lap, next->lap))
+			break;
+	list_add_tail(&member->queue_link, &next->queue_link);
+}
+
 static void enqueue(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member, int gen)
 {
 	struct lru_gen_shard *shard = &lru->shards[member->shard];
@@ -46,7 +70,7 @@ static void enqueue(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member
 	member->gen = gen;
 	member->lap = atomic_long_read(&lru->laps[gen]) + 1;
 	member->credit = 0;
-	list_add_tail(&member->queue_link, &shard->queues[gen]);
+	insert_by_lap(&shard->queues[gen], member);
 	if (gen == LRU_GEN_MEMCG_YOUNG)
 		list_add_tail(&member->survey_link, &shard->survey);
 
@@ -142,7 +166,7 @@ static struct lru_gen_member *search_shard(struct lru_gen_shard *shard, struct s
 	struct lru_gen_member *member;
 
 	list_for_each_entry(member, &shard->queues[search->gen], queue_link) {
-		if ((long)(member->lap - search->last_lap) > 0)
+		if (lap_after(member->lap, search->last_lap))
 			break;
 		if (!member->holders || search->share)
 			return member;
@@ -257,7 +281,8 @@ bool lru_gen_put_back(struct lru_gen_memcg_lru *lru, struct lru_gen_visit *visit
 
 	member->credit = min(member->credit, 0L);
 	member->lap++;
-	list_move_tail(&member->queue_link, &shard->queues[gen]);
+	list_del(&member->queue_link);
+	insert_by_lap(&shard->queues[gen], member);
 	return true;
 }
 

@@ -5,8 +5,8 @@
 
 /* One visit in this many goes to the young generation, however much the old has to spare. */
 #define LRU_GEN_YOUNG_ODDS	256
-/* At this priority a kill is near, and only a walk of the whole tree is thorough enough. */
-#define LRU_GEN_DESPERATE	2
+/* From this priority on, the old generation's promise is no longer believed. */
+#define LRU_GEN_YOUNG_FIRST	(DEF_PRIORITY / 2)
 /* A turn scans at most a sixteenth of a memcg's slab, unless reclaim struggles. */
 #define LRU_GEN_SLAB_PRIORITY	4
 
@@ -18,6 +18,8 @@
  * @nr_members: Their number.
  * @wanted: Pages that are still to be freed.
  * @scanned: Pages looked at.
+ * @turns: Turns that it has ended.
+ * @fruitless: Visits since one last got anywhere.
  */
 struct lru_gen_pass {
 	struct pglist_data *pgdat;
@@ -26,6 +28,8 @@ struct lru_gen_pass {
 	unsigned int nr_members;
 	long wanted;
 	unsigned long scanned;
+	unsigned long turns;
+	unsigned long fruitless;
 };
 
 /* Swappiness weighs a memcg of anon pages against one of file pages, too. */
@@ -44,7 +48,7 @@ static unsigned long lru_gen_node_size(struct pglist_data *pgdat, struct scan_co
 	unsigned int types = lru_gen_reclaimable_types(pgdat, NULL, sc, &swappiness);
 
 	for_each_lru_gen_type(type)
-		for_each_lru_gen_class(class)
+		for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
 			if (types & BIT(type))
 				pages[type] += node_page_state(pgdat, NR_LRU_BASE +
 							       lru_gen_counter(type, class));
@@ -132,7 +136,13 @@ static bool lru_gen_collect(struct lru_gen_pass *pass, struct lru_gen_visit *vis
 	visit->taken = run.reclaimed;
 	visit->forfeit = !run.reclaimed;
 	pass->scanned += run.scanned;
-	return run.reclaimed || run.in_use;
+
+	/* Finding pages in use is progress only while there are others to come to. */
+	if (!run.reclaimed && (!run.in_use || run.scanned >= run.census.capacity))
+		return false;
+
+	pass->fruitless = 0;
+	return true;
 }
 
 /* Scan the same fraction of a memcg's slab as a lap takes of its pages. */
@@ -141,8 +151,11 @@ static void lru_gen_shrink_slab(struct lru_gen_pass *pass, struct mem_cgroup *me
 	unsigned long lap = lru_gen_quota(pass->node_size, pass->node_size, pass->nr_members);
 	int priority = max(ilog2(pass->node_size / lap | 1), LRU_GEN_SLAB_PRIORITY);
 
-	shrink_slab(pass->sc->gfp_mask, pass->pgdat->node_id, memcg,
-		    min_t(int, priority, pass->sc->priority));
+	/* The reclaimer's own priority applies once to each member, as in the tree walk. */
+	if (pass->turns++ < pass->nr_members)
+		priority = min_t(int, priority, pass->sc->priority);
+
+	shrink_slab(pass->sc->gfp_mask, pass->pgdat->node_id, memcg, priority);
 	flush_reclaim_state(pass->sc);
 }
 
@@ -187,7 +200,7 @@ static bool lru_gen_next_visit(struct lru_gen_pass *pass, struct lru_gen_visit *
 	u32 random = get_random_u32();
 	unsigned int shard = random % LRU_GEN_NR_SHARDS;
 	bool old_first = random / LRU_GEN_NR_SHARDS % LRU_GEN_YOUNG_ODDS &&
-			 pass->sc->priority > LRU_GEN_STRUGGLING - 3;
+			 pass->sc->priority > LRU_GEN_YOUNG_FIRST;
 	int gen = old_first ? LRU_GEN_MEMCG_OLD : LRU_GEN_MEMCG_YOUNG;
 
 	lru_gen_survey(lru, shard, lru_gen_has_spare_memory);
@@ -217,9 +230,10 @@ static bool lru_gen_pass_done(struct lru_gen_pass *pass)
 static bool lru_gen_memcg_pass(struct pglist_data *pgdat, struct scan_control *sc)
 {
 	struct lru_gen_pass pass = { .pgdat = pgdat, .sc = sc };
-	unsigned long budget, fruitless = 0;
 	struct lru_gen_visit visit;
+	unsigned long budget;
 
+	/* Before a kill, and before memory.low yields, every memcg must have been tried. */
 	if (mem_cgroup_disabled() || !root_reclaim(sc) || sc->priority <= LRU_GEN_DESPERATE ||
 	    sc->memcg_full_walk || sc->memcg_low_reclaim)
 		return false;
@@ -230,14 +244,11 @@ static bool lru_gen_memcg_pass(struct pglist_data *pgdat, struct scan_control *s
 	pass.wanted = lru_gen_node_goal(&pass);
 	budget = lru_gen_scan_budget(sc, pass.wanted, pass.node_size);
 
-	/* Give up after two laps in which nobody had anything to scan, and some for debts. */
+	/* Give up after two laps in which nobody had anything to give, and some for debts. */
 	while (!lru_gen_pass_done(&pass) && pass.scanned < budget &&
-	       fruitless < 2 * pass.nr_members + SWAP_CLUSTER_MAX &&
+	       pass.fruitless++ < 2 * pass.nr_members + SWAP_CLUSTER_MAX &&
 	       lru_gen_next_visit(&pass, &visit)) {
-		unsigned long scanned = pass.scanned;
-
 		lru_gen_visit(&pass, &visit);
-		fruitless = pass.scanned == scanned ? fruitless + 1 : 0;
 		cond_resched();
 	}
 	return true;

@@ -6,6 +6,8 @@
  * each node, so that an mm can leave without anybody's place needing repair.
  */
 #include <linux/lru_gen_mm.h>
+#include <linux/memory.h>
+#include <linux/node.h>
 #include <linux/sched/mm.h>
 
 #include "internal.h"
@@ -189,3 +191,27 @@ void lru_gen_pass_mm(struct lruvec *lruvec, struct mm_struct *mm)
 			break;
 	}
 }
+
+/* Without memcgs, a node that comes back has its lruvec wiped, cursor and all. */
+static int __maybe_unused drop_cursor(struct notifier_block *block, unsigned long action, void *arg)
+{
+	struct node_notify *node = arg;
+	struct lru_gen_aging *aging = &NODE_DATA(node->nid)->__lruvec.lru_gen.aging;
+
+	if (action != NODE_REMOVED_LAST_MEMORY)
+		return NOTIFY_DONE;
+
+	guard(mutex)(&aging->lock);
+	guard(spinlock)(&all_mms.lock);
+	list_del_init(&aging->cursor.list);
+	WRITE_ONCE(aging->phase, LRU_GEN_RESTING);
+	return NOTIFY_OK;
+}
+
+static int __init lru_gen_mm_list_init(void)
+{
+	if (mem_cgroup_disabled())
+		hotplug_node_notifier(drop_cursor, DEFAULT_CALLBACK_PRI);
+	return 0;
+}
+subsys_initcall(lru_gen_mm_list_init);

@@ -80,8 +80,8 @@ void lru_gen_show_check(struct seq_file *m, struct lruvec *lruvec)
 	lruvec_lock_irq(lruvec);
 	fault = lru_gen_check_gens(&lru_gen->gens);
 	for_each_lru_gen_type(type)
-		for_each_lru_gen_class(class)
-			for_each_lru_gen_zone(zone)
+		for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
+			for (int zone = 0; zone < MAX_NR_ZONES; zone++)
 				fault = fault ?: check_counter(lruvec, type, class, zone);
 
 	if (!fault && lru_gen->gens.nr_pages && READ_ONCE(lru_gen->member.online) &&

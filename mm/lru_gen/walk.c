@@ -25,17 +25,32 @@ struct walker {
 	struct lruvec *lruvec;
 	struct lru_gen_walk *step;
 	bool use_nonleaf;
+	bool began;
 };
+
+static bool must_pause(struct mm_walk *walk)
+{
+	struct walker *walker = walk->private;
+
+	return walker->step->budget <= 0 || need_resched() || mmap_lock_is_contended(walk->mm);
+}
 
 static int skip_vma(unsigned long start, unsigned long end, struct mm_walk *walk)
 {
 	struct vm_area_struct *vma = walk->vma;
 	struct walker *walker = walk->private;
 
+	/* Not before the first VMA, so that every step gets somewhere. */
+	if (walker->began && must_pause(walk)) {
+		walker->lruvec->lru_gen.aging.resume_addr = start;
+		return -EAGAIN;
+	}
+	walker->began = true;
 	walker->step->budget -= VISIT_COST;
 
+	/* The page walker would split the PUD mappings of DAX. */
 	if ((vma->vm_flags & (VM_LOCKED | VM_SPECIAL)) || is_vm_hugetlb_page(vma) ||
-	    !vma_is_accessible(vma) || !vma_has_recency(vma))
+	    vma_is_dax(vma) || !vma_is_accessible(vma) || !vma_has_recency(vma))
 		return 1;
 
 	return vma_is_anonymous(vma) && !(walker->step->types & BIT(LRU_GEN_ANON));
@@ -77,10 +92,9 @@ static void walk_table(struct walker *walker, struct lru_gen_harvest *harvest, p
 		       unsigned long addr, unsigned long end)
 {
 	int nr_entries = (end - addr) >> PAGE_SHIFT;
-	spinlock_t *ptl;
-	pte_t *pte;
+	spinlock_t *ptl = NULL;
+	pte_t *pte = pte_offset_map_lock(harvest->vma->vm_mm, pmd, addr, &ptl);
 
-	pte = pte_offset_map_lock(harvest->vma->vm_mm, pmd, addr, &ptl);
 	if (!pte)
 		return;
 
@@ -125,7 +139,7 @@ static int walk_pmd(pmd_t *pmd, unsigned long addr, unsigned long end, struct mm
 
 	walker->lruvec->lru_gen.aging.resume_addr = end;
 	walker->step->budget -= VISIT_COST;
-	return walker->step->budget <= 0 || mmap_lock_is_contended(walk->mm) ? -EAGAIN : 0;
+	return must_pause(walk) ? -EAGAIN : 0;
 }
 
 static bool lock_mm(struct mm_struct *mm, bool may_block)

@@ -8,123 +8,102 @@
 #include <linux/memcontrol.h>
 #include <linux/tracepoint.h>
 
-/* Every event starts with the cgroup ID, the node and a generation. */
-#define LRU_GEN_TRACE_FIELDS			\
-	__field(u64, cgroup)			\
-	__field(int, node)			\
-	__field(unsigned long, seq)
-
-#define LRU_GEN_TRACE_ASSIGN(lruvec, age)						\
-	do {										\
-		__entry->cgroup = mem_cgroup_id(lruvec_memcg(lruvec));			\
-		__entry->node = lruvec_pgdat(lruvec)->node_id;				\
-		__entry->seq = READ_ONCE((lruvec)->lru_gen.gens.max_seq) - (age);	\
-	} while (0)
-
 TRACE_EVENT(lru_gen_age,
+	    TP_PROTO(struct lruvec *lruvec, bool requested),
 
-	TP_PROTO(struct lruvec *lruvec, bool requested),
+	    TP_ARGS(lruvec, requested),
 
-	TP_ARGS(lruvec, requested),
+	    TP_STRUCT__entry(__field(u64, cgroup)
+			     __field(int, node)
+			     __field(unsigned long, seq)
+			     __field(bool, requested)),
 
-	TP_STRUCT__entry(
-		LRU_GEN_TRACE_FIELDS
-		__field(bool, requested)
-	),
+	    TP_fast_assign(__entry->cgroup = mem_cgroup_id(lruvec_memcg(lruvec));
+			   __entry->node = lruvec_pgdat(lruvec)->node_id;
+			   __entry->seq = READ_ONCE(lruvec->lru_gen.gens.max_seq);
+			   __entry->requested = requested;),
 
-	TP_fast_assign(
-		LRU_GEN_TRACE_ASSIGN(lruvec, 0);
-		__entry->requested = requested;
-	),
-
-	TP_printk("cgroup=%llu node=%d seq=%lu by=%s",
-		  __entry->cgroup, __entry->node, __entry->seq,
-		  __entry->requested ? "debugfs" : "reclaim")
-);
+	    TP_printk("cgroup=%llu node=%d seq=%lu by=%s",
+		      __entry->cgroup, __entry->node, __entry->seq,
+		      __entry->requested ? "debugfs" : "reclaim"));
 
 TRACE_EVENT(lru_gen_evict,
+	    TP_PROTO(struct lruvec *lruvec, int age, bool file, bool protected,
+		     unsigned long scanned, unsigned long reclaimed),
 
-	TP_PROTO(struct lruvec *lruvec, int age, bool file, bool protected,
-		 unsigned long scanned, unsigned long reclaimed),
+	    TP_ARGS(lruvec, age, file, protected, scanned, reclaimed),
 
-	TP_ARGS(lruvec, age, file, protected, scanned, reclaimed),
+	    TP_STRUCT__entry(__field(u64, cgroup)
+			     __field(int, node)
+			     __field(unsigned long, seq)
+			     __field(unsigned long, scanned)
+			     __field(unsigned long, reclaimed)
+			     __field(bool, file)
+			     __field(bool, protected)),
 
-	TP_STRUCT__entry(
-		LRU_GEN_TRACE_FIELDS
-		__field(unsigned long, scanned)
-		__field(unsigned long, reclaimed)
-		__field(bool, file)
-		__field(bool, protected)
-	),
+	    TP_fast_assign(__entry->cgroup = mem_cgroup_id(lruvec_memcg(lruvec));
+			   __entry->node = lruvec_pgdat(lruvec)->node_id;
+			   __entry->seq = READ_ONCE(lruvec->lru_gen.gens.max_seq) - age;
+			   __entry->scanned = scanned;
+			   __entry->reclaimed = reclaimed;
+			   __entry->file = file;
+			   __entry->protected = protected;),
 
-	TP_fast_assign(
-		LRU_GEN_TRACE_ASSIGN(lruvec, age);
-		__entry->scanned = scanned;
-		__entry->reclaimed = reclaimed;
-		__entry->file = file;
-		__entry->protected = protected;
-	),
-
-	TP_printk("cgroup=%llu node=%d seq=%lu type=%s class=%s scanned=%lu reclaimed=%lu",
-		  __entry->cgroup, __entry->node, __entry->seq,
-		  __entry->file ? "file" : "anon",
-		  __entry->protected ? "protected" : "probation",
-		  __entry->scanned, __entry->reclaimed)
-);
+	    TP_printk("cgroup=%llu node=%d seq=%lu type=%s class=%s scanned=%lu reclaimed=%lu",
+		      __entry->cgroup, __entry->node, __entry->seq,
+		      __entry->file ? "file" : "anon",
+		      __entry->protected ? "protected" : "probation",
+		      __entry->scanned, __entry->reclaimed));
 
 TRACE_EVENT(lru_gen_refault,
+	    TP_PROTO(struct lruvec *lruvec, bool file, unsigned long distance,
+		     unsigned long horizon, bool admitted),
 
-	TP_PROTO(struct lruvec *lruvec, bool file, unsigned long distance,
-		 unsigned long horizon, bool admitted),
+	    TP_ARGS(lruvec, file, distance, horizon, admitted),
 
-	TP_ARGS(lruvec, file, distance, horizon, admitted),
+	    TP_STRUCT__entry(__field(u64, cgroup)
+			     __field(int, node)
+			     __field(unsigned long, seq)
+			     __field(unsigned long, distance)
+			     __field(unsigned long, horizon)
+			     __field(bool, file)
+			     __field(bool, admitted)),
 
-	TP_STRUCT__entry(
-		LRU_GEN_TRACE_FIELDS
-		__field(unsigned long, distance)
-		__field(unsigned long, horizon)
-		__field(bool, file)
-		__field(bool, admitted)
-	),
+	    TP_fast_assign(__entry->cgroup = mem_cgroup_id(lruvec_memcg(lruvec));
+			   __entry->node = lruvec_pgdat(lruvec)->node_id;
+			   __entry->seq = READ_ONCE(lruvec->lru_gen.gens.max_seq);
+			   __entry->distance = distance;
+			   __entry->horizon = horizon;
+			   __entry->file = file;
+			   __entry->admitted = admitted;),
 
-	TP_fast_assign(
-		LRU_GEN_TRACE_ASSIGN(lruvec, 0);
-		__entry->distance = distance;
-		__entry->horizon = horizon;
-		__entry->file = file;
-		__entry->admitted = admitted;
-	),
-
-	TP_printk("cgroup=%llu node=%d seq=%lu type=%s distance=%lu horizon=%lu admitted=%d",
-		  __entry->cgroup, __entry->node, __entry->seq,
-		  __entry->file ? "file" : "anon",
-		  __entry->distance, __entry->horizon, __entry->admitted)
-);
+	    TP_printk("cgroup=%llu node=%d seq=%lu type=%s distance=%lu horizon=%lu admitted=%d",
+		      __entry->cgroup, __entry->node, __entry->seq,
+		      __entry->file ? "file" : "anon",
+		      __entry->distance, __entry->horizon, __entry->admitted));
 
 TRACE_EVENT(lru_gen_rotate_memcg,
+	    TP_PROTO(struct lruvec *lruvec, bool old, unsigned long lap, unsigned long reclaimed),
 
-	TP_PROTO(struct lruvec *lruvec, bool old, unsigned long lap, unsigned long reclaimed),
+	    TP_ARGS(lruvec, old, lap, reclaimed),
 
-	TP_ARGS(lruvec, old, lap, reclaimed),
+	    TP_STRUCT__entry(__field(u64, cgroup)
+			     __field(int, node)
+			     __field(unsigned long, seq)
+			     __field(unsigned long, lap)
+			     __field(unsigned long, reclaimed)
+			     __field(bool, old)),
 
-	TP_STRUCT__entry(
-		LRU_GEN_TRACE_FIELDS
-		__field(unsigned long, lap)
-		__field(unsigned long, reclaimed)
-		__field(bool, old)
-	),
+	    TP_fast_assign(__entry->cgroup = mem_cgroup_id(lruvec_memcg(lruvec));
+			   __entry->node = lruvec_pgdat(lruvec)->node_id;
+			   __entry->seq = READ_ONCE(lruvec->lru_gen.gens.max_seq);
+			   __entry->lap = lap;
+			   __entry->reclaimed = reclaimed;
+			   __entry->old = old;),
 
-	TP_fast_assign(
-		LRU_GEN_TRACE_ASSIGN(lruvec, 0);
-		__entry->lap = lap;
-		__entry->reclaimed = reclaimed;
-		__entry->old = old;
-	),
-
-	TP_printk("cgroup=%llu node=%d seq=%lu to=%s lap=%lu reclaimed=%lu",
-		  __entry->cgroup, __entry->node, __entry->seq,
-		  __entry->old ? "old" : "young", __entry->lap, __entry->reclaimed)
-);
+	    TP_printk("cgroup=%llu node=%d seq=%lu to=%s lap=%lu reclaimed=%lu",
+		      __entry->cgroup, __entry->node, __entry->seq,
+		      __entry->old ? "old" : "young", __entry->lap, __entry->reclaimed));
 
 #endif /* _TRACE_LRU_GEN_H */
 
