@@ -17,7 +17,10 @@ def method(comparison: Comparison) -> list[str]:
     lines += sorted(
         f"{p.policy}: Linux {known[p.kernel].release}, build {p.kernel}" for p in points
     )
-    if tools := sorted({f"{tool} {text}" for p in points for tool, text in p.versions.items()}):
+    versions = {pair for point in points for pair in point.versions.items()}
+    if tools := sorted(
+        text if text.startswith(tool) else f"{tool} {text}" for tool, text in versions
+    ):
         lines.append(f"Tools: {'; '.join(tools)}")
     counts = sorted({len(r.of(p)) for r in comparison.results for p in comparison.policies} - {0})
     if counts:

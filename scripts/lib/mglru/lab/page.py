@@ -17,16 +17,16 @@ HEAD = """<!DOCTYPE html>
 <link rel="icon" href="data:,">
 <style>
 body { font: 15px/1.5 system-ui, sans-serif; color: #1b1b1b; background: white;
-       max-width: 58rem; margin: 2rem auto; padding: 0 1rem; }
+       max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #ccc; }
 nav a { margin-right: 1rem; }
 li { overflow-wrap: anywhere; }
 img { max-width: 100%; }
 summary { cursor: pointer; margin: .4rem 0; }
 .scroll { overflow-x: auto; margin: 1rem 0; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; }
 caption { text-align: left; font-weight: 600; padding-bottom: .3rem; }
-th, td { padding: .15rem .7rem; text-align: right; white-space: nowrap; }
+th, td { padding: .15rem .55rem; text-align: right; white-space: nowrap; }
 tr > :first-child { text-align: left; }
 thead { border-bottom: 1px solid #888; }
 tfoot { border-top: 1px solid #888; font-weight: 600; }

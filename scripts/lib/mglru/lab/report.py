@@ -22,6 +22,8 @@ def main(options: Namespace) -> int:
             raise Error(f"{output} is one of the runs; choose another file to write")
     comparison = compare([runfile.load(path) for path in paths])
     comparison.results = _select(comparison.results, options.only, options.exclude)
+    if not comparison.policies:
+        raise Error("there is no finished point to report")
     metrics = options.metric
     check_metrics(metrics, (result.case for result in comparison.results))
 

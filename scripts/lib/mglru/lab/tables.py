@@ -190,7 +190,7 @@ def _summary(section: Section, ratios: list[dict[str, float | None]]) -> list[li
 
 
 def _intervals(section: Section) -> Table:
-    *bases, subject = section.policies or ["ours"]
+    *bases, subject = section.policies
     rows = []
     for result in section.results:
         cells = [_interval_cell(result, base, subject, section.metric) for base in bases]
