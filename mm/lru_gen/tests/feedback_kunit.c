@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The feedback loop. Its constants are tunable, so these tests compare and do not count. */
+#include "policy.h"
+
+#define SOON		1
+#define MUCH_LATER	(1000 * CAPACITY)
+
+static u64 respite(struct policy *policy, int type, int class)
+{
+	return lru_gen_respite(&policy->lru_gen.feedback, &policy->census, type, class);
+}
+
+static u64 file_respite(struct policy *policy)
+{
+	return respite(policy, LRU_GEN_FILE, LRU_GEN_PROBATION);
+}
+
+static struct policy *after_file_refaults(struct kunit *test, int percent, unsigned long distance)
+{
+	struct policy *policy = new_even_policy(test);
+
+	evict_and_refault(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, percent, distance);
+	return policy;
+}
+
+static void a_reused_page_is_guessed_to_return_sooner(struct kunit *test)
+{
+	struct policy *policy = new_even_policy(test);
+
+	for_each_lru_gen_type(type)
+		KUNIT_EXPECT_LT(test, respite(policy, type, LRU_GEN_PROTECTED),
+				respite(policy, type, LRU_GEN_PROBATION));
+}
+
+static void a_longer_idle_page_is_guessed_to_return_later(struct kunit *test)
+{
+	for (int class = 0; class < LRU_GEN_NR_CLASSES; class++) {
+		struct policy *policy = new_policy(test);
+
+		add_pages(policy, LRU_GEN_ANON, class, 1, CAPACITY / 2);
+		add_pages(policy, LRU_GEN_FILE, class, LRU_GEN_OLDEST_AGE, CAPACITY / 2);
+		KUNIT_EXPECT_GT(test, respite(policy, LRU_GEN_FILE, class),
+				respite(policy, LRU_GEN_ANON, class));
+	}
+}
+
+static void silence_lengthens_the_respite(struct kunit *test)
+{
+	KUNIT_EXPECT_GT(test, file_respite(after_file_refaults(test, 0, SOON)),
+			file_respite(new_even_policy(test)));
+}
+
+static void more_refaults_shorten_the_respite(struct kunit *test)
+{
+	u64 none = file_respite(after_file_refaults(test, 0, SOON));
+	u64 some = file_respite(after_file_refaults(test, 10, SOON));
+	u64 most = file_respite(after_file_refaults(test, 90, SOON));
+
+	KUNIT_EXPECT_LT(test, some, none);
+	KUNIT_EXPECT_LT(test, most, some);
+}
+
+static void refaults_count_against_their_own_list_only(struct kunit *test)
+{
+	struct policy *fresh = new_even_policy(test);
+
+	for (int kind = 0; kind < LRU_GEN_NR_TYPES * LRU_GEN_NR_CLASSES; kind++) {
+		int its_type = kind / LRU_GEN_NR_CLASSES, its_class = kind % LRU_GEN_NR_CLASSES;
+		struct policy *policy = new_even_policy(test);
+
+		evict_and_refault(policy, its_type, its_class, 90, SOON);
+		for_each_lru_gen_type(type)
+			for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
+				KUNIT_EXPECT_EQ(test, respite(policy, type, class) !=
+						respite(fresh, type, class),
+						type == its_type && class == its_class);
+	}
+}
+
+/* A longer probation would not have kept a loop's pages either. */
+static void a_refault_after_a_whole_turnover_counts_as_silence(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, file_respite(after_file_refaults(test, 100, 2 * CAPACITY)),
+			file_respite(after_file_refaults(test, 0, SOON)));
+}
+
+static void a_list_that_is_left_alone_falls_back_on_the_guess(struct kunit *test)
+{
+	struct policy *policy = after_file_refaults(test, 90, SOON);
+	u64 guess = file_respite(new_even_policy(test));
+
+	KUNIT_EXPECT_NE(test, file_respite(policy), guess);
+	for (int turnover = 0; turnover < 200; turnover++)
+		pass_time(policy, CAPACITY);
+	KUNIT_EXPECT_EQ(test, file_respite(policy), guess);
+}
+
+static void a_new_phase_outweighs_the_last(struct kunit *test)
+{
+	struct policy *policy = after_file_refaults(test, 90, SOON);
+
+	evict_and_refault(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, SOON);
+	KUNIT_EXPECT_GT(test, file_respite(policy),
+			file_respite(after_file_refaults(test, 10, SOON)));
+}
+
+/* Else a stream, whose pages never return, could displace protected pages. */
+static void silence_counts_for_more_on_probation(struct kunit *test)
+{
+	struct policy *policy = new_even_policy(test);
+
+	evict_and_refault(policy, LRU_GEN_FILE, LRU_GEN_PROTECTED, 0, SOON);
+	KUNIT_EXPECT_LT(test, 2 * respite(policy, LRU_GEN_FILE, LRU_GEN_PROTECTED),
+			file_respite(after_file_refaults(test, 0, SOON)));
+}
+
+static void the_wrap_of_the_clock_changes_no_estimate(struct kunit *test)
+{
+	struct policy *policy = new_even_policy(test), *wrapping = new_even_policy(test);
+
+	wrapping->lru_gen.gens.clock = -(15 * CAPACITY);
+	wrapping->lru_gen.feedback.decayed_at = wrapping->lru_gen.gens.clock;
+	evict_and_refault(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 10, SOON);
+	evict_and_refault(wrapping, LRU_GEN_FILE, LRU_GEN_PROBATION, 10, SOON);
+
+	KUNIT_EXPECT_EQ(test, wrapping->lru_gen.gens.clock, CAPACITY);
+	KUNIT_EXPECT_EQ(test, file_respite(wrapping), file_respite(policy));
+}
+
+static bool admits(struct policy *policy, struct lru_gen_ghost ghost)
+{
+	return lru_gen_judge_refault(&policy->lru_gen.feedback, LRU_GEN_FILE, 1, &ghost);
+}
+
+static struct policy *with_protected_pages_of_age(struct kunit *test, int age)
+{
+	struct policy *policy = new_policy(test);
+
+	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, CAPACITY / 64);
+	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROTECTED, age, CAPACITY - CAPACITY / 64);
+	return policy;
+}
+
+static void a_refault_is_admitted_only_in_place_of_a_colder_page(struct kunit *test)
+{
+	struct policy *cold = with_protected_pages_of_age(test, LRU_GEN_OLDEST_AGE);
+	struct policy *hot = with_protected_pages_of_age(test, 0);
+	struct lru_gen_ghost near = { .distance = CAPACITY / 8, .used = true };
+	struct lru_gen_ghost far = { .distance = 2 * CAPACITY, .used = true };
+
+	KUNIT_EXPECT_TRUE(test, admits(cold, near));
+	KUNIT_EXPECT_FALSE(test, admits(cold, far));
+	KUNIT_EXPECT_FALSE(test, admits(hot, near));
+}
+
+static void neither_readahead_nor_a_once_protected_page_is_admitted(struct kunit *test)
+{
+	struct policy *cold = with_protected_pages_of_age(test, LRU_GEN_OLDEST_AGE);
+	struct lru_gen_ghost once_protected = { CAPACITY / 2, .used = true, .protected = true };
+	struct lru_gen_ghost readahead = { .distance = SOON };
+
+	KUNIT_EXPECT_FALSE(test, admits(cold, once_protected));
+	KUNIT_EXPECT_FALSE(test, admits(cold, readahead));
+}
+
+static void only_a_recent_refault_shows_that_the_lruvec_is_busy(struct kunit *test)
+{
+	struct policy *policy = new_even_policy(test);
+	struct lru_gen_feedback *feedback = &policy->lru_gen.feedback;
+	unsigned long start = jiffies;
+
+	feedback->busy_at = start - HZ;
+	admits(policy, (struct lru_gen_ghost){ .distance = MUCH_LATER, .used = true });
+	KUNIT_EXPECT_EQ(test, feedback->busy_at, start - HZ);
+
+	admits(policy, (struct lru_gen_ghost){ .distance = SOON, .used = true });
+	KUNIT_EXPECT_TRUE(test, time_after_eq(feedback->busy_at, start));
+}
+
+static void a_stream_is_mostly_file_pages_that_do_not_return(struct kunit *test)
+{
+	struct policy *mixed = after_file_refaults(test, 0, SOON), *policy = new_policy(test);
+
+	KUNIT_EXPECT_FALSE(test, mixed->lru_gen.feedback.streaming);
+
+	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, LRU_GEN_OLDEST_AGE, CAPACITY);
+	KUNIT_EXPECT_FALSE(test, policy->lru_gen.feedback.streaming);
+	evict_and_refault(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, SOON);
+	KUNIT_EXPECT_TRUE(test, policy->lru_gen.feedback.streaming);
+	evict_and_refault(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 50, SOON);
+	KUNIT_EXPECT_FALSE(test, policy->lru_gen.feedback.streaming);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(a_reused_page_is_guessed_to_return_sooner),
+	KUNIT_CASE(a_longer_idle_page_is_guessed_to_return_later),
+	KUNIT_CASE(silence_lengthens_the_respite),
+	KUNIT_CASE(more_refaults_shorten_the_respite),
+	KUNIT_CASE(refaults_count_against_their_own_list_only),
+	KUNIT_CASE(a_refault_after_a_whole_turnover_counts_as_silence),
+	KUNIT_CASE(a_list_that_is_left_alone_falls_back_on_the_guess),
+	KUNIT_CASE(a_new_phase_outweighs_the_last),
+	KUNIT_CASE(silence_counts_for_more_on_probation),
+	KUNIT_CASE(the_wrap_of_the_clock_changes_no_estimate),
+	KUNIT_CASE(a_refault_is_admitted_only_in_place_of_a_colder_page),
+	KUNIT_CASE(neither_readahead_nor_a_once_protected_page_is_admitted),
+	KUNIT_CASE(only_a_recent_refault_shows_that_the_lruvec_is_busy),
+	KUNIT_CASE(a_stream_is_mostly_file_pages_that_do_not_return),
+	{}
+};
+
+static struct kunit_suite feedback_suite = {
+	.name = "lru_gen_feedback",
+	.test_cases = cases,
+};
+
+kunit_test_suite(feedback_suite);
