@@ -149,6 +149,7 @@ enum lru_gen_phase {
  * struct lru_gen_aging - Progress towards the next generation.
  * @lock: Held for one step. Reclaim only ever tries it.
  * @phase: What the next step does.
+ * @requested: User space opened the youngest generation.
  * @cursor: Precedes the mm that the walk visits next.
  * @resume_mm: The mm that @resume_addr belongs to. Only ever compared.
  * @resume_addr: Where the last step ran out of budget.
@@ -158,6 +159,7 @@ enum lru_gen_phase {
 struct lru_gen_aging {
 	struct mutex lock;	/* all of the below */
 	enum lru_gen_phase phase;
+	bool requested;
 	struct lru_gen_mm_link cursor;
 	const struct mm_struct *resume_mm;
 	unsigned long resume_addr;

@@ -8,4 +8,4 @@ obj-$(CONFIG_LRU_GEN_WALKS_MMU) += filter.o mm_list.o walk.o
 obj-$(CONFIG_SYSFS) += sysfs.o
 obj-$(CONFIG_DEBUG_FS) += command.o debugfs.o
 obj-$(CONFIG_LRU_GEN_DEBUG) += validate.o
-obj-$(CONFIG_LRU_GEN_KUNIT_TEST) += validate.o
+obj-$(CONFIG_LRU_GEN_KUNIT_TEST) += validate.o tests/

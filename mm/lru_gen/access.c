@@ -125,10 +125,21 @@ void lru_gen_record_accesses(struct lruvec *lruvec, struct folio **folios, int n
 	lruvec_unlock_irq(lruvec);
 }
 
-static bool in_youngest_generation(struct folio *folio, int slot)
+/*
+ * A first read leaves a folio where it is, or the pages that a stream is done
+ * with would outlast its readahead. But user space that ages wants to see it.
+ */
+static bool is_too_old(struct folio *folio, int slot)
 {
+	struct lru_gen *lru_gen;
+
 	guard(rcu)();
-	return slot == READ_ONCE(folio_lruvec(folio)->lru_gen.gens.youngest);
+	lru_gen = &folio_lruvec(folio)->lru_gen;
+	if (slot == READ_ONCE(lru_gen->gens.youngest))
+		return false;
+
+	return folio_test_referenced(folio) || folio_test_active(folio) ||
+	       slot == LRU_GEN_DOOMED_SLOT || READ_ONCE(lru_gen->aging.requested);
 }
 
 /**
@@ -146,7 +157,7 @@ bool lru_gen_mark_accessed(struct folio *folio)
 	if (folio_test_idle(folio))
 		folio_clear_idle(folio);
 
-	if (slot >= 0 && !in_youngest_generation(folio, slot))
+	if (slot >= 0 && is_too_old(folio, slot))
 		return false;
 
 	if (!folio_test_referenced(folio)) {

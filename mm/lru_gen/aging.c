@@ -30,7 +30,8 @@ bool lru_gen_turnover_due(const struct lru_gen_census *census)
 		return false;
 
 	for_each_lru_gen_type(type)
-		oldest += census->pages[type][LRU_GEN_PROTECTED][LRU_GEN_OLDEST_AGE];
+		for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
+			oldest += census->pages[type][class][LRU_GEN_OLDEST_AGE];
 
 	/*
 	 * A merge forgets for how long the oldest pages have been idle. While
@@ -92,6 +93,7 @@ static bool continue_aging(struct lruvec *lruvec, struct lru_gen_walk *walk)
 
 	if (opened) {
 		WRITE_ONCE(aging->phase, LRU_GEN_RESTING);
+		WRITE_ONCE(aging->requested, walk->may_block);
 		trace_lru_gen_age(lruvec, walk->may_block);
 	}
 	return opened;

@@ -2,12 +2,12 @@
 /*
  * Which list the next batch is evicted from.
  *
- * Each batch goes to the list that buys the longest respite for the cost of a
- * miss, and swappiness gives that cost: swapping is to reading a file as
- * 200 - swappiness is to swappiness. Evicting from a list shortens its respite,
- * so over many batches the lists share the load in the ratio at which their
- * marginal pages cost the same.
+ * Each batch goes to the list that buys the longest respite, weighted by
+ * swappiness. Evicting from a list shortens its respite, so over many batches
+ * the lists share the load in the ratio at which their marginal pages are worth
+ * the same. The best list with pages to spare sets the bar for admitting refaults.
  */
+#include <linux/math.h>
 #include <linux/random.h>
 
 #include "../internal.h"
@@ -21,6 +21,12 @@ static unsigned long min_probation(const struct lru_gen_census *census, int type
 	return (totals[LRU_GEN_PROBATION] + totals[LRU_GEN_PROTECTED]) / 50 + SWAP_CLUSTER_MAX;
 }
 
+static bool has_pages_to_spare(const struct lru_gen_census *census, int type, int class)
+{
+	return class == LRU_GEN_PROTECTED ||
+	       census->totals[type][class] > 2 * min_probation(census, type);
+}
+
 /* Higher is better. Zero is the last resort. */
 static u64 score(const struct lru_gen *lru_gen, const struct lru_gen_census *census,
 		 int swappiness, int type, int class)
@@ -31,7 +37,70 @@ static u64 score(const struct lru_gen *lru_gen, const struct lru_gen_census *cen
 		return 0;
 	if (class == LRU_GEN_PROBATION && census->totals[type][class] < min_probation(census, type))
 		return 1;
-	return 2 + weight * lru_gen_respite(&lru_gen->feedback, census, type, class);
+
+	/*
+	 * A load's respite changes slowly with its size, so a small weight moves a
+	 * lot of memory. With the root, twin loads split their evictions about as
+	 * swappiness says; without it, the default all but stops swapping.
+	 */
+	return 2 + int_sqrt(weight * 256) * lru_gen_respite(&lru_gen->feedback, census, type, class);
+}
+
+/* How long at least the colder half of the protected pages has been unused. */
+static unsigned long median_idle_time(const struct lru_gen_census *census)
+{
+	unsigned long total = 0, colder = 0;
+
+	for_each_lru_gen_type(type)
+		total += census->totals[type][LRU_GEN_PROTECTED];
+
+	for (int age = LRU_GEN_OLDEST_AGE; age; age--) {
+		for_each_lru_gen_type(type)
+			colder += census->pages[type][LRU_GEN_PROTECTED][age];
+		if (colder > total / 2)
+			return census->idle[age];
+	}
+	return 0;
+}
+
+struct candidate {
+	bool found;
+	u64 score;
+	int type;
+	int class;
+	int age;
+};
+
+/*
+ * A refault deserves a place if it was used more recently than the page that it
+ * would displace; the idea is from LIRS, by Song Jiang and Xiaodong Zhang.
+ */
+static unsigned long admission_horizon(const struct lru_gen_census *census,
+				       const struct candidate *victim,
+				       const struct candidate *displaced)
+{
+	unsigned long probation = census->totals[victim->type][LRU_GEN_PROBATION];
+	unsigned long idle;
+
+	/* Room that nothing has earned goes to any refault. So most of a loop comes to stay. */
+	if (victim->class == LRU_GEN_PROBATION &&
+	    has_pages_to_spare(census, victim->type, victim->class))
+		return ULONG_MAX;
+
+	/*
+	 * The coldest page's idle time counts by half, since in a steady load it is
+	 * mostly bad luck. When half of the pages are idle, the load has changed.
+	 */
+	idle = max(census->idle[displaced->age] / 2, median_idle_time(census));
+
+	/* The refault's last use was a whole probation before its eviction. */
+	return idle - min(idle, probation);
+}
+
+static void keep_better(struct candidate *best, const struct candidate *candidate)
+{
+	if (!best->found || candidate->score > best->score)
+		*best = *candidate;
 }
 
 static bool choose_doomed(const struct lru_gen_census *census, const struct lru_gen_terms *terms,
@@ -47,7 +116,7 @@ static bool choose_doomed(const struct lru_gen_census *census, const struct lru_
 }
 
 /**
- * lru_gen_choose - Choose the list for the next batch of evictions.
+ * lru_gen_choose - Choose the list for the next batch, and set the horizon for refaults.
  * @lru_gen: The lruvec's state, with its feedback up to date and its lru_lock held.
  * @census: The pages that the reclaimer can reach.
  * @terms: Its limits and preferences.
@@ -58,8 +127,7 @@ static bool choose_doomed(const struct lru_gen_census *census, const struct lru_
 bool lru_gen_choose(struct lru_gen *lru_gen, const struct lru_gen_census *census,
 		    const struct lru_gen_terms *terms, struct lru_gen_source *source)
 {
-	bool found = false;
-	u64 best = 0;
+	struct candidate victim = {}, displaced = {};
 
 	if (choose_doomed(census, terms, source))
 		return true;
@@ -67,34 +135,32 @@ bool lru_gen_choose(struct lru_gen *lru_gen, const struct lru_gen_census *census
 	/* Ties go to file pages, which need no write, and then to probation. */
 	for (int type = LRU_GEN_FILE; type >= LRU_GEN_ANON; type--) {
 		for (int class = 0; class < LRU_GEN_NR_CLASSES; class++) {
-			int age = lru_gen_oldest_age(census, type, class);
-			u64 value;
+			struct candidate candidate = {
+				.found = true,
+				.type = type,
+				.class = class,
+				.age = lru_gen_oldest_age(census, type, class),
+			};
 
 			if (!census->totals[type][class] || terms->blocked[type][class] ||
-			    age < terms->min_age[class])
+			    candidate.age < terms->min_age[class])
 				continue;
 
-			value = score(lru_gen, census, terms->swappiness, type, class);
-			if (found && value <= best)
-				continue;
-
-			found = true;
-			best = value;
-			*source = (struct lru_gen_source){
-				lru_gen_age_slot(&lru_gen->gens, age), type, class
-			};
+			candidate.score = score(lru_gen, census, terms->swappiness, type, class);
+			keep_better(&victim, &candidate);
+			if (has_pages_to_spare(census, type, class))
+				keep_better(&displaced, &candidate);
 		}
 	}
 
-	/*
-	 * A probation with pages to spare is room that nothing has earned. Any
-	 * refault may have it, which is how most of a loop comes to stay.
-	 */
-	if (found && source->class == LRU_GEN_PROBATION &&
-	    census->totals[source->type][source->class] > 2 * min_probation(census, source->type))
-		WRITE_ONCE(lru_gen->feedback.horizon, ULONG_MAX);
+	if (!victim.found)
+		return false;
 
-	return found;
+	WRITE_ONCE(lru_gen->feedback.horizon, admission_horizon(census, &victim, &displaced));
+	*source = (struct lru_gen_source){
+		lru_gen_age_slot(&lru_gen->gens, victim.age), victim.type, victim.class
+	};
+	return true;
 }
 
 /*

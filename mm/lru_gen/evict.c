@@ -19,6 +19,7 @@
  * @census: The sizes before the current batch.
  * @scanned: Pages that it has looked at.
  * @reclaimed: Pages that it has freed.
+ * @writing: Pages that it has sent to swap, and not yet freed.
  * @in_use: Pages that it has found used, and so has aged.
  */
 struct lru_gen_run {
@@ -29,6 +30,7 @@ struct lru_gen_run {
 	struct lru_gen_census census;
 	unsigned long scanned;
 	unsigned long reclaimed;
+	unsigned long writing;
 	unsigned long in_use;
 };
 
@@ -84,6 +86,7 @@ static void lru_gen_begin_run(struct lru_gen_run *run, struct lruvec *lruvec,
 					       &run->terms.swappiness);
 	run->scanned = 0;
 	run->reclaimed = 0;
+	run->writing = 0;
 	run->in_use = 0;
 	lru_gen_recount(run);
 }
@@ -189,7 +192,28 @@ static void lru_gen_sort_leftovers(struct lru_gen_batch *batch, struct list_head
 	}
 }
 
-static void lru_gen_shrink_batch(struct lru_gen_run *run, struct lru_gen_batch *batch)
+/*
+ * User space asked for an amount, and may wait. If the writes under way will make
+ * it up, going on would only swap out more than that.
+ */
+static void lru_gen_await_writes(struct lru_gen_batch *batch, unsigned long wanted)
+{
+	unsigned long coming = batch->reclaimed;
+	struct folio *folio;
+
+	list_for_each_entry(folio, &batch->folios, lru)
+		if (folio_test_swapcache(folio) && folio_test_writeback(folio))
+			coming += folio_nr_pages(folio);
+	if (coming < wanted)
+		return;
+
+	list_for_each_entry(folio, &batch->folios, lru)
+		if (folio_test_swapcache(folio) && folio_wait_writeback_killable(folio))
+			break;
+}
+
+static void lru_gen_shrink_batch(struct lru_gen_run *run, struct lru_gen_batch *batch,
+				 unsigned long wanted)
 {
 	struct mem_cgroup *memcg = lruvec_memcg(run->lruvec);
 	struct pglist_data *pgdat = lruvec_pgdat(run->lruvec);
@@ -198,6 +222,8 @@ static void lru_gen_shrink_batch(struct lru_gen_run *run, struct lru_gen_batch *
 	LIST_HEAD(written);
 
 	batch->reclaimed = shrink_folio_list(&batch->folios, pgdat, sc, &batch->stat, false, memcg);
+	if (sc->proactive)
+		lru_gen_await_writes(batch, wanted - min(wanted, run->writing));
 	lru_gen_sort_leftovers(batch, &batch->folios, &written);
 
 	if (!list_empty(&written)) {
@@ -243,6 +269,9 @@ static void lru_gen_account_batch(struct lru_gen_run *run, const struct lru_gen_
 
 	run->sc->nr_reclaimed += batch->reclaimed;
 	run->reclaimed += batch->reclaimed;
+	run->writing += batch->writing;
+	if (batch->source.slot == LRU_GEN_DOOMED_SLOT && type == LRU_GEN_ANON)
+		run->writing -= min(run->writing, batch->reclaimed);
 	run->in_use += batch->in_use + stat->nr_ref_keep;
 }
 
@@ -275,7 +304,7 @@ static bool lru_gen_evict_batch(struct lru_gen_run *run, unsigned long nr_pages)
 		return lru_gen_unblock(&run->terms);
 
 	if (batch.taken)
-		lru_gen_shrink_batch(run, &batch);
+		lru_gen_shrink_batch(run, &batch, nr_pages);
 	lru_gen_account_batch(run, &batch);
 
 	/* A batch that a race left empty counts too, so that the run ends. */
@@ -380,7 +409,7 @@ int lru_gen_evict_now(struct lruvec *lruvec, unsigned long seq, int swappiness,
 	/* A folio that has to be written comes by twice. */
 	budget = 2 * run.census.capacity;
 
-	while (run.scanned < budget && run.reclaimed + sc.nr.writeback < nr_pages) {
+	while (run.scanned < budget && run.reclaimed < nr_pages) {
 		unsigned long age = run.census.max_seq - seq;
 
 		if (signal_pending(current)) {
@@ -393,7 +422,7 @@ int lru_gen_evict_now(struct lruvec *lruvec, unsigned long seq, int swappiness,
 
 		for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
 			run.terms.min_age[class] = age;
-		if (!lru_gen_evict_batch(&run, nr_pages - run.reclaimed - sc.nr.writeback))
+		if (!lru_gen_evict_batch(&run, nr_pages - run.reclaimed))
 			break;
 
 		lru_add_drain();

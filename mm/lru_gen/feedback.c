@@ -37,7 +37,7 @@
 /* The guess counts as much as this many refaults: half a batch. */
 #define PRIOR_WEIGHT		16
 /* A page that has been reused is guessed to return this many times sooner. */
-#define PROTECTED_ODDS		4
+#define PROTECTED_ODDS		8
 /*
  * Silence during the watch says little about the time beyond it. The lower cap
  * keeps a stream, whose pages never return, from displacing protected pages.
@@ -104,45 +104,6 @@ static void update_record(struct lru_gen_record *record, unsigned long nr_steps,
 	}
 }
 
-/* How long at least the colder half of the protected pages has been unused. */
-static unsigned long median_idle_time(const struct lru_gen_census *census)
-{
-	unsigned long total = 0, colder = 0;
-
-	for_each_lru_gen_type(type)
-		total += census->totals[type][LRU_GEN_PROTECTED];
-
-	for (int age = LRU_GEN_OLDEST_AGE; age; age--) {
-		for_each_lru_gen_type(type)
-			colder += census->pages[type][LRU_GEN_PROTECTED][age];
-		if (colder > total / 2)
-			return census->idle[age];
-	}
-	return 0;
-}
-
-/*
- * A refault deserves a protected page's place if it was used more recently than
- * that page; the idea is from LIRS, by Song Jiang and Xiaodong Zhang. The coldest
- * page's idle time counts by half, since in a steady load it is mostly bad luck.
- * When half of the pages are idle the load has changed, and it counts in full.
- */
-static unsigned long admission_horizon(const struct lru_gen_census *census)
-{
-	unsigned long idle = median_idle_time(census);
-	unsigned long probation = 0;
-
-	for_each_lru_gen_type(type) {
-		int age = lru_gen_oldest_age(census, type, LRU_GEN_PROTECTED);
-
-		idle = max(idle, census->idle[age] / 2);
-		probation += census->totals[type][LRU_GEN_PROBATION];
-	}
-
-	/* The refault's last use was a whole probation before its eviction. */
-	return idle - min(idle, probation);
-}
-
 static bool is_streaming(const struct lru_gen_feedback *feedback,
 			 const struct lru_gen_census *census)
 {
@@ -168,7 +129,6 @@ void lru_gen_update_feedback(struct lru_gen_feedback *feedback,
 			update_record(&feedback->records[type][class], nr_steps, step);
 
 	WRITE_ONCE(feedback->capacity, census->capacity);
-	WRITE_ONCE(feedback->horizon, admission_horizon(census));
 	WRITE_ONCE(feedback->streaming, is_streaming(feedback, census));
 }
 
@@ -177,16 +137,19 @@ u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
 		    const struct lru_gen_census *census, int type, int class)
 {
 	const struct lru_gen_record *record = &feedback->records[type][class];
-	u64 guess = census->idle[lru_gen_oldest_age(census, type, class)];
-	u64 cap = census->capacity;
+	u64 idle = census->idle[lru_gen_oldest_age(census, type, class)];
+	u64 capacity = census->capacity;
+	u64 guess, cap;
 
 	if (class == LRU_GEN_PROTECTED) {
-		guess = guess / PROTECTED_ODDS + 1;
-		cap *= MAX_PROTECTED_RESPITE;
+		/* Its past counts for ever less once it has sat out a turnover and a half. */
+		guess = max(idle / PROTECTED_ODDS, idle - min(idle, capacity * 3 / 2));
+		/* A page that was in use a moment ago has not been seen to stay away. */
+		cap = min(capacity + 2 * idle, capacity * MAX_PROTECTED_RESPITE);
 	} else {
 		/* Every other page on probation came after the oldest. */
-		guess = max_t(u64, guess, census->totals[type][class]);
-		cap *= MAX_PROBATION_RESPITE;
+		guess = max_t(u64, idle, census->totals[type][class]);
+		cap = capacity * MAX_PROBATION_RESPITE;
 	}
 
 	return min(cap, div64_ul(record->exposure + PRIOR_WEIGHT * guess,

@@ -113,6 +113,19 @@ void lru_gen_harvest_pmd(struct lru_gen_harvest *harvest, pmd_t *pmd, unsigned l
 #endif
 }
 
+/* Whether the entry maps a used folio that reclaim has isolated, and will come to itself. */
+static bool is_next_in_line(struct vm_area_struct *vma, pte_t *pte, unsigned long addr)
+{
+	pte_t entry = ptep_get(pte);
+	struct folio *folio;
+
+	if (!pte_present(entry) || !pte_young(entry))
+		return false;
+
+	folio = vm_normal_folio(vma, addr, entry);
+	return folio && lru_gen_folio_slot(folio) < 0;
+}
+
 /**
  * lru_gen_look_around - Test a folio's entries, and if it was used, its neighbours'.
  * @pvmw: The rmap walk, at a present PTE, with the page table lock held.
@@ -125,7 +138,7 @@ void lru_gen_harvest_pmd(struct lru_gen_harvest *harvest, pmd_t *pmd, unsigned l
  */
 bool lru_gen_look_around(struct page_vma_mapped_walk *pvmw, unsigned int nr)
 {
-	const unsigned long window = min(LOOK_AROUND_ENTRIES * PAGE_SIZE, PMD_SIZE);
+	const unsigned long reach = LOOK_AROUND_ENTRIES / 2 * PAGE_SIZE;
 	struct lru_gen_harvest harvest = {
 		.vma = pvmw->vma,
 		.types = LRU_GEN_ALL_TYPES,
@@ -140,10 +153,14 @@ bool lru_gen_look_around(struct page_vma_mapped_walk *pvmw, unsigned int nr)
 	if (nr > 1 || (pvmw->vma->vm_flags & VM_SPECIAL) || spin_is_contended(pvmw->ptl))
 		return true;
 
-	/* An aligned window never leaves the page table. */
-	start = ALIGN_DOWN(addr, window);
-	end = min(start + window - 1, pvmw->vma->vm_end - 1) + 1;
-	start = max(start, pvmw->vma->vm_start);
+	/* Stay inside the VMA and the page table. */
+	start = addr - min3(reach, addr - pvmw->vma->vm_start, addr & ~PMD_MASK);
+	end = addr + min3(reach, pvmw->vma->vm_end - addr, PMD_SIZE - (addr & ~PMD_MASK));
+
+	/* Of a run of neighbours in one batch, only the last needs to look. */
+	if ((addr > start && is_next_in_line(pvmw->vma, pvmw->pte - 1, addr - PAGE_SIZE)) ||
+	    (addr + PAGE_SIZE < end && is_next_in_line(pvmw->vma, pvmw->pte + 1, addr + PAGE_SIZE)))
+		return true;
 
 	guard(rcu)();
 	harvest.lruvec = folio_lruvec(pfn_folio(pvmw->pfn));

@@ -269,12 +269,14 @@ bool lru_gen_put_back(struct lru_gen_memcg_lru *lru, struct lru_gen_visit *visit
 		return true;
 	}
 
-	/* Of several holders, only the first one back grants the quota or ends the turn. */
+	/* Of several holders, only the first one back grants the quota. */
 	same_turn = member->lap == visit->lap;
 	if (same_turn && visit->credit <= 0 && member->credit <= 0)
 		member->credit = max(member->credit, -MAX_DEBT_LAPS * visit->granted) +
 				 visit->granted;
 
+	/* Whoever uses up the credit ends the turn, even if its own ended meanwhile. */
+	same_turn |= member->credit > 0 && member->credit <= visit->taken;
 	member->credit -= visit->taken;
 	if (!same_turn || (member->credit > 0 && !visit->forfeit))
 		return false;
