@@ -38,8 +38,8 @@ def check(fd: int, size: int) -> None:
 class Fio:
     """An fio whose jobs wait in their cgroups until release().
 
-    Only the jobs are moved, and only once fio has loaded. Otherwise its many
-    libraries would take up a good part of a small limit.
+    fio loads in a protected cgroup, and only then are its jobs moved. Otherwise
+    its many libraries would be a good part of what is reclaimed.
     """
 
     def __init__(self, run: Run, jobs: list[tuple[Cgroup, Options]], files: list[int]) -> None:
@@ -52,7 +52,9 @@ class Fio:
             seed = run.options.seed * len(jobs) + number + 1
             job = {"name": f"job{number}", **common, "randseed": seed, "exec_prerun": gate}
             argv += [f"--{name}={value}" for name, value in {**job, **options}.items()]
-        self.process = run.spawn(argv, cwd=run.dir, pass_fds=[writer, *files], **PIPES)
+        loader = run.cgroup("fio_loader")
+        loader.write("memory.min", "max")
+        self.process = run.spawn(argv, loader, cwd=run.dir, pass_fds=[writer, *files], **PIPES)
         os.close(writer)
 
         with open(reader, encoding="ascii") as arrivals:

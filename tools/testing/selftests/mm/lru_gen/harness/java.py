@@ -30,8 +30,9 @@ class Jvm:
         argv = ["java", f"-Xms{heap_mib}m", f"-Xmx{heap_mib}m", "-XX:+UseParallelGC"]
         argv += ["-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr"]
         if run.options.size != "full":
-            # A short run would otherwise spend most of its time in the optimising compiler.
-            argv.append("-XX:TieredStopAtLevel=1")
+            # A short run would otherwise spend most of its time verifying and optimising code.
+            argv += ["-XX:TieredStopAtLevel=1", "-XX:+UnlockDiagnosticVMOptions"]
+            argv.append("-XX:-BytecodeVerificationRemote")
         self._log = f"{run.dir}/{os.path.basename(cgroup.path)}.log"
         with open(self._log, "wb") as log:
             streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Steady jobs in cgroups, and writers to the root memory.reclaim."""
 
+import os
 from typing import NamedTuple
 
 from harness.cgroup import Cgroup
@@ -57,6 +58,9 @@ class Reclaimed(NamedTuple):
 
 
 def reclaim_from_root(run: Run, requests: Requests, cgroups: list[Cgroup]) -> Reclaimed:
+    # On a machine that the jobs saturate, the writers would mostly wait for the CPU.
+    run.cleanup.callback(os.setpriority, os.PRIO_PROCESS, 0, os.getpriority(os.PRIO_PROCESS, 0))
+    os.setpriority(os.PRIO_PROCESS, 0, -20)
     each = requests.writes // requests.writers
     arguments = (f"{requests.kib}K", requests.writers, each, requests.interval_ms)
     writers = run.start("lru_gen_reclaimer", f"{run.root.path}/memory.reclaim", *arguments)

@@ -79,8 +79,10 @@ class Run:
         old = read_text(path).strip()
         if "[" in old:
             old = old[old.index("[") + 1 : old.index("]")]
-        self.cleanup.callback(write_text, path, old)
-        write_text(path, value)
+        # Some knobs act on every write: zswap's sets up a pool.
+        if old != str(value):
+            write_text(path, value)
+            self.cleanup.callback(write_text, path, old)
 
     def set_sysctl(self, name: str, value: object) -> None:
         self.set_knob("/proc/sys/" + name.replace(".", "/"), value)

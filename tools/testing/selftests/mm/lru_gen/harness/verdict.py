@@ -6,6 +6,7 @@ import signal
 import sys
 from argparse import Namespace
 from contextlib import ExitStack
+from subprocess import CalledProcessError
 
 from harness import counters, programs
 from harness.model import Case, Failure, Machine, Skip, WrongData
@@ -76,7 +77,7 @@ def run_case(number: int, title: str, case: Case, options: Namespace) -> int:
     except Skip as reason:
         print(f"ok {number} {title} # SKIP {reason}", flush=True)
         return KSFT_SKIP
-    except (Failure, OSError) as failure:
+    except (Failure, OSError, CalledProcessError) as failure:
         comment(f"error: {failure}")
         status = KSFT_FAIL
     print(f"{'ok' if status == KSFT_PASS else 'not ok'} {number} {title}", flush=True)

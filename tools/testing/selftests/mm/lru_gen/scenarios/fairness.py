@@ -121,8 +121,8 @@ def fio_jobs(run: Run) -> None:
         (cgroup, {"filename": f"/proc/self/fd/{file}", **job})
         for cgroup, file in zip(cgroups, files, strict=True)
     ]
-    program = fio.Fio(run, jobs, files)
     prepare(run)
+    program = fio.Fio(run, jobs, files)
     program.release()
     time.sleep(by_size(run.options, test=1, quick=SETTLE_S, full=600))
     measure_spread(run, reclaim_from_root(run, requests, cgroups), requests)
@@ -133,7 +133,7 @@ def fio_jobs(run: Run) -> None:
 
 
 def equal(run: Run, count: int = 32, mib: int = 16, writers: int = 1) -> None:
-    """However many jobs there are, they touch 32,000 pages a second and lose 59% once over."""
+    """However many jobs there are, they touch 32,000 pages a second in all."""
     cgroups = make_cgroups(run, count)
     if run.case.machine.nodes > 1:
         run.enable_controller("cpuset")

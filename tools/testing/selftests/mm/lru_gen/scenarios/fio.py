@@ -80,6 +80,8 @@ def run_fio(workload: fio.Options, machine_wide: bool, run: Run) -> None:
     # The file's pages are what is to be reclaimed, whether or not the machine has swap.
     cgroup.forbid_swap()
     job = {"filename": "data", "size": f"{file_mib}M", "io_size": ios * MIB // PAGES_PER_MIB}
+    if machine_wide:
+        run.drop_caches()
     program = fio.Fio(run, [(cgroup, {**job, "norandommap": 1, **workload})], [])
     if machine_wide:
         run.squeeze(memory_mib)

@@ -30,7 +30,7 @@ KEY_PATTERNS = {"sequential": "P:P", "uniform": "R:R", "gaussian": "G:G"}
 # memcached rounds these objects up to its 2,320-byte class.
 OBJECTS_PER_MIB = 451
 # What a server and its client need beside the objects.
-PROCESS_MIB = 10
+PROCESS_MIB = 5
 # With -L a server takes a slab of every class at once.
 SLAB_CLASSES_MIB = 64
 SEEDED_VALUES = 512
@@ -51,6 +51,7 @@ class Plan(NamedTuple):
     threads: int
     objects: int
     gets: int
+    swapped_percent: int
 
     @property
     def objects_mib(self) -> int:
@@ -63,7 +64,8 @@ def add_options(parser: ArgumentParser) -> None:
     add("--gets", type=positive, metavar="N", help="default: four for each object; one in tests")
     add("--threads", type=integer(1, 1024), default=1, metavar="N", help="and CPUs; default: 1")
     add("--per-cpu", action="store_true", help="one process for each thread, not one server")
-    add("--swapped", type=integer(1, 80), default=10, metavar="PERCENT", help="default: 10")
+    add("--pipeline", type=integer(1, 1024), metavar="N", help="gets in flight; 16, or 1 at full")
+    add("--swapped", type=integer(1, 80), metavar="PERCENT", help="default: 10; 25 in tests")
 
 
 def make_plan(options: Namespace) -> Plan:
@@ -72,14 +74,23 @@ def make_plan(options: Namespace) -> Plan:
     if min(objects, gets) < 1024 * options.threads:
         raise BadInput("--objects and --gets must be at least 1024 for each thread")
     servers = options.threads if options.per_cpu else 1
-    return Plan(servers, options.threads // servers, objects // servers, gets // servers)
+    # A tenth of the smallest size is no more than the gap between the watermarks.
+    swapped = options.swapped or by_size(options, test=25, quick=10, full=10)
+    return Plan(servers, options.threads // servers, objects // servers, gets // servers, swapped)
 
 
 def read_by_memtier(
     run: Run, servers: list[Server], clients: Cgroup, plan: Plan, pattern: str
 ) -> None:
     flags = ["-t", plan.threads, "-c1", "-n", plan.gets // plan.threads, "--ratio=0:1"]
-    flags += ["--pipeline=1", "--distinct-client-seed", f"--key-pattern={KEY_PATTERNS[pattern]}"]
+    # The keys come in the same order at any depth, and a deeper one is cheaper to emulate.
+    depth = run.options.pipeline or by_size(run.options, test=16, quick=16, full=1)
+    flags += [
+        "--pipeline",
+        depth,
+        "--distinct-client-seed",
+        f"--key-pattern={KEY_PATTERNS[pattern]}",
+    ]
     readers = [Memtier(server, clients, plan.objects, *flags) for server in servers]
     reports = [reader.wait()["Gets"] for reader in readers]
     run.measure("throughput", sum(report["Ops/sec"] for report in reports))
@@ -125,7 +136,7 @@ def serve(pattern: str, thp: str, run: Run) -> None:
     run.set_sysctl("vm.swappiness", 60)
     cgroup, clients = run.cgroup("server"), run.cgroup("client")
     clients.write("memory.min", "max")
-    resident_mib = plan.objects_mib * (100 - run.options.swapped) // 100
+    resident_mib = plan.objects_mib * (100 - plan.swapped_percent) // 100
     run.squeeze(plan.servers * (resident_mib + PROCESS_MIB))
     servers = [
         Server(
@@ -173,7 +184,7 @@ def cases(options: Namespace) -> list[Case]:
         cpus=options.threads,
         swap="zram",
         # The published run had 8 GiB of it beside 64 GiB of memory.
-        swap_mib=total_mib * (options.swapped + 1) // 100 + min(total_mib, 512) + 128,
+        swap_mib=total_mib * (plan.swapped_percent + 1) // 100 + min(total_mib, 512) + 128,
         timeout_s=300 + plan.servers * (plan.objects + plan.gets) // 400,
     )
     return [
