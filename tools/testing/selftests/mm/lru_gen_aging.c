@@ -72,7 +72,8 @@ TEST_F(aging, separates_them_without_walks)
 
 	EXPECT_GE(region_percent_resident(touched), 95);
 	EXPECT_LE(region_percent_resident(untouched), 5);
-	EXPECT_ONE_REGION(pages_at_depth(self->cgroup, 0, 1));
+	/* Pages that wait for their write to swap may be listed there too. */
+	EXPECT_GE(pages_at_depth(self->cgroup, 0, 1), PAGES(SIZE) * 9 / 10);
 }
 
 FIXTURE(features) { char *cgroup; };

@@ -188,7 +188,7 @@ TEST_F(agents, kvm_selftests)
 static char *run_tool(const char *cgroup, const char *options)
 {
 	char *folder = dirname(realpath("/proc/self/exe", NULL)), *output = NULL;
-	FILE *tool = popen(format("python3 '%s/working_set.py' --cgroup '%s' %s", folder,
+	FILE *tool = popen(format("python3 -S '%s/working_set.py' --cgroup '%s' %s", folder,
 				  cgroup_path(cgroup), options), "r");
 	size_t size;
 
@@ -204,8 +204,8 @@ TEST_F_TIMEOUT(agents, working_set_tool, SLOW_TEST)
 
 	SKIP_IF(system("command -v python3 >/dev/null"), "needs python3");
 	busy = worker_start(self->cgroup, MEMORY_ANON, SIZE);
-	cgroup_enter(cgroup_root);
 	age_times(self->cgroup, 2);
+	cgroup_enter(cgroup_root);
 	worker_touch_all(busy);
 
 	run_tool(self->cgroup, "--reclaim 1h");

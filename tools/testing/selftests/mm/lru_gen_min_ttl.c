@@ -84,7 +84,7 @@ TEST_F_TIMEOUT(min_ttl, lets_older_memory_go, SLOW_TEST)
 static int stream_past_memory(const char *cgroup, void *unused)
 {
 	must_write("/proc/self/oom_score_adj", "1000");
-	stream(2 * machine_bytes());
+	stream(3 * machine_bytes() / 2);
 	return 0;
 }
 

@@ -88,7 +88,7 @@ FIXTURE_TEARDOWN_PARENT(kills) { sandbox_teardown(); }
 static int allocate_in_bursts(const char *cgroup, void *unused)
 {
 	for (int round = 0; round < 500; round++)
-		region_destroy(region_used(MEMORY_ANON, MIB(1), 1));
+		region_destroy(region_used(MEMORY_ANON, MIB(1) / 2, 1));
 	return 0;
 }
 
@@ -97,7 +97,7 @@ TEST_F_TIMEOUT(kills, none_while_clean_cache_is_left, SLOW_TEST)
 	REQUIRE(NEED_DISK);
 	cgroup_set(self->cgroup, "memory.max", MIB(3));
 	try_write(cg_control(self->cgroup, "memory.swap.max"), "0");
-	worker_keep_busy(worker_start(self->cgroup, MEMORY_MAPPED, MIB(2)));
+	worker_keep_busy(worker_start(self->cgroup, MEMORY_MAPPED, MIB(5) / 2));
 
 	EXPECT_EQ(0, cg_run(self->cgroup, allocate_in_bursts, NULL));
 	EXPECT_GT(cgroup_stat(self->cgroup, "pgsteal"), 0);

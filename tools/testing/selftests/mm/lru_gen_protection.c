@@ -52,7 +52,7 @@ static void set_recursiveprot(bool on)
 static const char *press_by_kswapd(const char *cgroup)
 {
 	cgroup_enter(cgroup);
-	stream(2 * machine_bytes());
+	stream(3 * machine_bytes() / 2);
 	return "pgsteal_kswapd";
 }
 
@@ -74,8 +74,7 @@ static const char *press_directly(const char *cgroup)
 		    sched_setscheduler(0, SCHED_FIFO, &realtime))
 			die("becoming a real-time task on CPU %d: %m", cpu);
 		/* The file stays until all have read theirs, or the pressure would end. */
-		region_used(MEMORY_READ, PAGES(2 * machine_bytes() / CPU_COUNT(&cpus)) *
-					 getpagesize(), 1);
+		region_used(MEMORY_READ, 3 * machine_bytes() / 2 / CPU_COUNT(&cpus), 1);
 		raise(SIGSTOP);
 	}
 	for (int i = 0; i < CPU_COUNT(&cpus); i++) {

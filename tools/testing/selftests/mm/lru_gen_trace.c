@@ -7,7 +7,7 @@
 
 #define TRACEFS		"/sys/kernel/tracing"
 #define INSTANCE	TRACEFS "/instances/lru_gen_test"
-#define SIZE		MIB(2)
+#define SIZE		MIB(8)
 
 static int remove_instance(const char *path, const char *unused)
 {
@@ -109,7 +109,8 @@ TEST_F(trace, eviction)
 
 TEST_F(trace, refault)
 {
-	cgroup_reclaim(self->cgroup, SIZE, "swappiness=0");
+	/* Emptying the cgroup would drop its shadow entries too. */
+	cgroup_reclaim(self->cgroup, SIZE / 4, "swappiness=0");
 	start_tracing("lru_gen_refault");
 	worker_touch_all(self->worker);
 	expect_event(_metadata, self->cgroup, self->bystander);
