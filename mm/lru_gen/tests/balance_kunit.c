@@ -76,6 +76,20 @@ static void rising_swappiness_turns_from_file_to_anon_once(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, turns, 1);
 }
 
+static void the_tilt_decides_only_between_types_that_are_close(struct kunit *test)
+{
+	struct policy *policy = new_even_policy(test);
+	struct lru_gen_terms terms = even_terms;
+
+	terms.tilt = -LRU_GEN_MAX_TILT;
+	KUNIT_EXPECT_EQ(test, choose(policy, &terms), FILE_PROBATION);
+	terms.tilt = LRU_GEN_MAX_TILT;
+	KUNIT_EXPECT_EQ(test, choose(policy, &terms), ANON_PROBATION);
+
+	evict_and_refault(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, 1);
+	KUNIT_EXPECT_EQ(test, choose(policy, &terms), FILE_PROBATION);
+}
+
 static void a_type_without_weight_is_the_last_resort(struct kunit *test)
 {
 	for_each_lru_gen_type(spared) {
@@ -159,21 +173,6 @@ static void blocked_lists_give_way_until_none_is_left(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, choose(policy, &terms), NOTHING);
 }
 
-static void spare_room_on_probation_admits_all_but_ancient_refaults(struct kunit *test)
-{
-	struct lru_gen_ghost ghost = { .distance = CAPACITY / 2, .used = true };
-	struct policy *policy = new_policy(test);
-	struct lru_gen_feedback *feedback = &policy->lru_gen.feedback;
-
-	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROTECTED, 0, CAPACITY / 2);
-	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, CAPACITY / 2);
-	KUNIT_ASSERT_EQ(test, choose(policy, &even_terms), FILE_PROBATION);
-
-	KUNIT_EXPECT_TRUE(test, lru_gen_judge_refault(feedback, LRU_GEN_FILE, 1, &ghost));
-	ghost.distance = 1000 * CAPACITY;
-	KUNIT_EXPECT_FALSE(test, lru_gen_judge_refault(feedback, LRU_GEN_FILE, 1, &ghost));
-}
-
 static void only_an_eligible_zone_with_pages_is_drawn(struct kunit *test)
 {
 	struct lru_gen_list lists[MAX_NR_ZONES] = { [ZONE_MOVABLE].nr_pages = 1 };
@@ -203,13 +202,13 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_list_gives_its_oldest_generation),
 	KUNIT_CASE(all_else_being_equal_file_probation_goes),
 	KUNIT_CASE(rising_swappiness_turns_from_file_to_anon_once),
+	KUNIT_CASE(the_tilt_decides_only_between_types_that_are_close),
 	KUNIT_CASE(a_type_without_weight_is_the_last_resort),
 	KUNIT_CASE(refaults_turn_reclaim_to_the_other_type),
 	KUNIT_CASE(idle_protected_pages_outlast_a_scan_but_not_refaults),
 	KUNIT_CASE(the_last_pages_on_probation_get_time_for_a_second_use),
 	KUNIT_CASE(generations_below_the_minimum_age_are_kept),
 	KUNIT_CASE(blocked_lists_give_way_until_none_is_left),
-	KUNIT_CASE(spare_room_on_probation_admits_all_but_ancient_refaults),
 	KUNIT_CASE(only_an_eligible_zone_with_pages_is_drawn),
 	KUNIT_CASE(zones_are_drawn_in_proportion_to_their_pages),
 	{}

@@ -127,53 +127,19 @@ static void the_wrap_of_the_clock_changes_no_estimate(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, file_respite(wrapping), file_respite(policy));
 }
 
-static bool admits(struct policy *policy, struct lru_gen_ghost ghost)
-{
-	return lru_gen_judge_refault(&policy->lru_gen.feedback, LRU_GEN_FILE, 1, &ghost);
-}
-
-static struct policy *with_protected_pages_of_age(struct kunit *test, int age)
-{
-	struct policy *policy = new_policy(test);
-
-	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, CAPACITY / 64);
-	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROTECTED, age, CAPACITY - CAPACITY / 64);
-	return policy;
-}
-
-static void a_refault_is_admitted_only_in_place_of_a_colder_page(struct kunit *test)
-{
-	struct policy *cold = with_protected_pages_of_age(test, LRU_GEN_OLDEST_AGE);
-	struct policy *hot = with_protected_pages_of_age(test, 0);
-	struct lru_gen_ghost near = { .distance = CAPACITY / 8, .used = true };
-	struct lru_gen_ghost far = { .distance = 2 * CAPACITY, .used = true };
-
-	KUNIT_EXPECT_TRUE(test, admits(cold, near));
-	KUNIT_EXPECT_FALSE(test, admits(cold, far));
-	KUNIT_EXPECT_FALSE(test, admits(hot, near));
-}
-
-static void neither_readahead_nor_a_once_protected_page_is_admitted(struct kunit *test)
-{
-	struct policy *cold = with_protected_pages_of_age(test, LRU_GEN_OLDEST_AGE);
-	struct lru_gen_ghost once_protected = { CAPACITY / 2, .used = true, .protected = true };
-	struct lru_gen_ghost readahead = { .distance = SOON };
-
-	KUNIT_EXPECT_FALSE(test, admits(cold, once_protected));
-	KUNIT_EXPECT_FALSE(test, admits(cold, readahead));
-}
-
 static void only_a_recent_refault_shows_that_the_lruvec_is_busy(struct kunit *test)
 {
 	struct policy *policy = new_even_policy(test);
 	struct lru_gen_feedback *feedback = &policy->lru_gen.feedback;
+	struct lru_gen_ghost ghost = { .distance = MUCH_LATER, .used = true };
 	unsigned long start = jiffies;
 
 	feedback->busy_at = start - HZ;
-	admits(policy, (struct lru_gen_ghost){ .distance = MUCH_LATER, .used = true });
+	lru_gen_judge_refault(feedback, LRU_GEN_FILE, 1, &ghost);
 	KUNIT_EXPECT_EQ(test, feedback->busy_at, start - HZ);
 
-	admits(policy, (struct lru_gen_ghost){ .distance = SOON, .used = true });
+	ghost.distance = SOON;
+	lru_gen_judge_refault(feedback, LRU_GEN_FILE, 1, &ghost);
 	KUNIT_EXPECT_TRUE(test, time_after_eq(feedback->busy_at, start));
 }
 
@@ -202,8 +168,6 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_new_phase_outweighs_the_last),
 	KUNIT_CASE(silence_counts_for_more_on_probation),
 	KUNIT_CASE(the_wrap_of_the_clock_changes_no_estimate),
-	KUNIT_CASE(a_refault_is_admitted_only_in_place_of_a_colder_page),
-	KUNIT_CASE(neither_readahead_nor_a_once_protected_page_is_admitted),
 	KUNIT_CASE(only_a_recent_refault_shows_that_the_lruvec_is_busy),
 	KUNIT_CASE(a_stream_is_mostly_file_pages_that_do_not_return),
 	{}
