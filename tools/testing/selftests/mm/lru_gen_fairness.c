@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The memcg LRU: which cgroups global reclaim takes from, and how much. */
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/mempolicy.h>
 #include <math.h>
 #include <sys/syscall.h>
@@ -16,6 +17,17 @@ struct job {
 	struct worker *worker;
 	long bytes;
 };
+
+/* For new workers too. A kernel without NUMA has one node, and no policy to set. */
+static void place_memory(int policy, const int *nodes, int count)
+{
+	unsigned long mask[1024 / LONG_BIT] = { };
+
+	for (int i = 0; i < count; i++)
+		mask[nodes[i] / LONG_BIT] |= 1UL << nodes[i] % LONG_BIT;
+	if (memory_nodes(&nodes) > 1 && syscall(__NR_set_mempolicy, policy, mask, 1024))
+		die("set_mempolicy: %m");
+}
 
 static struct job job_start(const char *parent, int index, long bytes)
 {
@@ -51,7 +63,18 @@ static long taken_from(const struct job *job)
 }
 
 FIXTURE(shares) { char *cgroup; };
-FIXTURE_SETUP(shares) { SANDBOX_SETUP(NEED_MACHINE | NEED_SWAP); }
+
+FIXTURE_SETUP(shares)
+{
+	const int *nodes;
+	int nr_nodes = memory_nodes(&nodes);
+
+	SANDBOX_SETUP(NEED_MACHINE | NEED_SWAP);
+	empty_caches();
+	/* Each node reclaims by itself, so a share must not depend on where a job ran. */
+	place_memory(MPOL_INTERLEAVE, nodes, nr_nodes);
+}
+
 FIXTURE_TEARDOWN_PARENT(shares) { sandbox_teardown(); }
 
 TEST_F_TIMEOUT(shares, equal_for_equal_jobs, SLOW_TEST)
@@ -60,7 +83,6 @@ TEST_F_TIMEOUT(shares, equal_for_equal_jobs, SLOW_TEST)
 	double mean, variance = 0;
 	long spread_permille;
 
-	empty_caches();
 	for (int i = 0; i < NR_JOBS; i++)
 		jobs[i] = job_start(self->cgroup, i, SIZE);
 	reclaim_among(jobs, NR_JOBS, 36, MIB(2));
@@ -77,7 +99,6 @@ TEST_F_TIMEOUT(shares, proportional_to_size, SLOW_TEST)
 	struct job jobs[3];
 	long taken, bytes = 0;
 
-	empty_caches();
 	for (int i = 0; i < ARRAY_SIZE(jobs); i++) {
 		jobs[i] = job_start(self->cgroup, i, SIZE / 2 << i);
 		bytes += jobs[i].bytes;
@@ -99,7 +120,6 @@ TEST_F_TIMEOUT(shares, idle_jobs_go_first, SLOW_TEST)
 	long taken, from_busy = 0, busy_permille;
 	struct job jobs[NR_JOBS];
 
-	empty_caches();
 	for (int i = 0; i < NR_JOBS; i++)
 		jobs[i] = job_start(self->cgroup, i, SIZE);
 	/* Three quarters of the idle memory. */
@@ -128,7 +148,6 @@ TEST_F_TIMEOUT(shares, add_up_to_what_was_asked, SLOW_TEST)
 	long before, percent_of_asked;
 	struct job jobs[NR_JOBS];
 
-	empty_caches();
 	for (int i = 0; i < NR_JOBS; i++)
 		jobs[i] = job_start(self->cgroup, i, SIZE / 2);
 	before = taken_proactively();
@@ -179,10 +198,8 @@ TEST_F_TIMEOUT(not_forgotten, on_a_new_node, SLOW_TEST)
 	REQUIRE(NEED_NODES);
 	memory_nodes(&nodes);
 	for (int i = 0; i < 2; i++) {
-		unsigned long long mask = 1ULL << nodes[i];
-
 		drain_all_cgroups();
-		ASSERT_EQ(0, syscall(__NR_set_mempolicy, MPOL_BIND, &mask, 8 * sizeof(mask) + 1));
+		place_memory(MPOL_BIND, &nodes[i], 1);
 		EXPECT_LE(percent_left_of_new_file(self->cgroup), 5)
 			TH_LOG("on node %d", nodes[i]);
 	}

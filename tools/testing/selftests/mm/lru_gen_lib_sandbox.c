@@ -20,6 +20,7 @@
 #include "lru_gen_lib.h"
 
 #define THP		"/sys/kernel/mm/transparent_hugepage/"
+#define MIN_FREE	"/proc/sys/vm/min_free_kbytes"
 #define MAX_UNDOS	256
 #define MAX_NODES	64
 #define MIN_SWAP	MIB(192)
@@ -308,6 +309,8 @@ static bool provide_thp(void)
 		return false;
 	/* That is the default below 512 MiB of memory. */
 	if (strstr(read_file_text(THP "enabled"), "[never]")) {
+		/* The kernel recomputes this whenever khugepaged starts or stops. */
+		on_teardown(try_write, MIN_FREE, read_file_text(MIN_FREE));
 		on_teardown(try_write, THP "enabled", "never");
 		must_write(THP "enabled", "madvise");
 	}
