@@ -6,6 +6,10 @@
  * swappiness. Evicting from a list shortens its respite, so over many batches
  * the lists share the load in the ratio at which their marginal pages are worth
  * the same. The best list with pages to spare sets the bar for admitting refaults.
+ *
+ * Refaults take time to arrive, and a winner that took all would overshoot. So
+ * each batch tilts the scales at random, by up to three to one. Types that are
+ * within that of each other share the batches.
  */
 #include <linux/math.h>
 #include <linux/random.h>
@@ -29,9 +33,10 @@ static bool has_pages_to_spare(const struct lru_gen_census *census, int type, in
 
 /* Higher is better. Zero is the last resort. */
 static u64 score(const struct lru_gen *lru_gen, const struct lru_gen_census *census,
-		 int swappiness, int type, int class)
+		 const struct lru_gen_terms *terms, int type, int class)
 {
-	int weight = type == LRU_GEN_ANON ? swappiness : MAX_SWAPPINESS - swappiness;
+	int weight = type == LRU_GEN_ANON ? terms->swappiness : MAX_SWAPPINESS - terms->swappiness;
+	int tilt = 2 * LRU_GEN_MAX_TILT + (type == LRU_GEN_ANON ? terms->tilt : -terms->tilt);
 
 	if (!weight)
 		return 0;
@@ -43,7 +48,8 @@ static u64 score(const struct lru_gen *lru_gen, const struct lru_gen_census *cen
 	 * lot of memory. With the root, twin loads split their evictions about as
 	 * swappiness says; without it, the default all but stops swapping.
 	 */
-	return 2 + int_sqrt(weight * 256) * lru_gen_respite(&lru_gen->feedback, census, type, class);
+	return 2 + int_sqrt(weight * 256) * tilt *
+		   lru_gen_respite(&lru_gen->feedback, census, type, class);
 }
 
 /* How long at least the colder half of the protected pages has been unused. */
@@ -146,7 +152,7 @@ bool lru_gen_choose(struct lru_gen *lru_gen, const struct lru_gen_census *census
 			    candidate.age < terms->min_age[class])
 				continue;
 
-			candidate.score = score(lru_gen, census, terms->swappiness, type, class);
+			candidate.score = score(lru_gen, census, terms, type, class);
 			keep_better(&victim, &candidate);
 			if (has_pages_to_spare(census, type, class))
 				keep_better(&displaced, &candidate);

@@ -143,6 +143,8 @@ static bool lru_gen_isolate_batch(struct lru_gen_run *run, struct lru_gen_batch 
 	bool found;
 	int zone = -1;
 
+	run->terms.tilt = (int)get_random_u32_below(2 * LRU_GEN_MAX_TILT + 1) - LRU_GEN_MAX_TILT;
+
 	lruvec_lock_irq(lruvec);
 	lru_gen_update_feedback(&lru_gen->feedback, &run->census, lru_gen->gens.clock);
 

@@ -202,14 +202,18 @@ u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
 
 /* The choice of a list to evict from: balance.c */
 
+#define LRU_GEN_MAX_TILT	8
+
 /**
  * struct lru_gen_terms - What a reclaimer may take, and what it prefers.
  * @swappiness: Weight of anon against file, 0 to MAX_SWAPPINESS.
+ * @tilt: Drawn for each batch, within LRU_GEN_MAX_TILT of zero. Positive favours evicting anon.
  * @min_age: For each class, the youngest age that may be evicted.
  * @blocked: Lists that have just yielded nothing.
  */
 struct lru_gen_terms {
 	int swappiness;
+	int tilt;
 	int min_age[LRU_GEN_NR_CLASSES];
 	bool blocked[LRU_GEN_NR_TYPES][LRU_GEN_NR_CLASSES];
 };
