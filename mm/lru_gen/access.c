@@ -74,33 +74,39 @@ static void account_promotions(struct lruvec *lruvec, const struct promotions *r
 	lru_gen_count_pages(lruvec, LRU_GEN_PROMOTED, run->type, run->nr_pages);
 }
 
-static void record_access(struct lruvec *lruvec, struct folio *folio, bool executable,
-			  struct promotions *run)
+static void record_accesses(struct lruvec *lruvec, struct folio **folios, int nr, bool executable)
 {
-	int type = folio_is_file_lru(folio);
-	int zone = folio_zonenum(folio);
+	struct promotions run = {};
 
-	if (lru_gen_folio_slot(folio) < 0)
-		return;
+	for (int i = 0; i < nr;) {
+		int type = folio_is_file_lru(folios[i]);
+		int zone = folio_zonenum(folios[i]);
+		long promoted;
 
-	/* A miss on program text stalls everything, so it gets the benefit of the doubt. */
-	if (!lru_gen_touch(&lruvec->lru_gen.gens, folio, executable && type == LRU_GEN_FILE))
-		return;
+		if (lru_gen_folio_slot(folios[i]) < 0) {
+			i++;
+			continue;
+		}
 
-	if (run->type != type || run->zone != zone) {
-		account_promotions(lruvec, run);
-		*run = (struct promotions){ .type = type, .zone = zone };
+		/* A miss on program text stalls everything, so it gets the benefit of the doubt. */
+		i += lru_gen_touch_alike(&lruvec->lru_gen.gens, folios + i, nr - i,
+					 executable && type == LRU_GEN_FILE, &promoted);
+		if (!promoted)
+			continue;
+
+		if (run.type != type || run.zone != zone) {
+			account_promotions(lruvec, &run);
+			run = (struct promotions){ .type = type, .zone = zone };
+		}
+		run.nr_pages += promoted;
 	}
-	run->nr_pages += folio_nr_pages(folio);
+	account_promotions(lruvec, &run);
 }
 
 /* Drains the per-CPU batch of mm/folio.c, under the folio's lru_lock. */
 void lru_gen_record_access(struct lruvec *lruvec, struct folio *folio)
 {
-	struct promotions run = {};
-
-	record_access(lruvec, folio, false, &run);
-	account_promotions(lruvec, &run);
+	record_accesses(lruvec, &folio, 1, false);
 }
 
 /**
@@ -113,15 +119,10 @@ void lru_gen_record_access(struct lruvec *lruvec, struct folio *folio)
 void lru_gen_record_accesses(struct lruvec *lruvec, struct folio **folios, int nr,
 			     bool executable)
 {
-	struct promotions run = {};
-
 	lruvec_lock_irq(lruvec);
 	/* Reparenting moves all of an lruvec's folios at once, under this lock. */
-	if (folio_matches_lruvec(folios[nr - 1], lruvec)) {
-		for (int i = 0; i < nr; i++)
-			record_access(lruvec, folios[i], executable, &run);
-		account_promotions(lruvec, &run);
-	}
+	if (folio_matches_lruvec(folios[nr - 1], lruvec))
+		record_accesses(lruvec, folios, nr, executable);
 	lruvec_unlock_irq(lruvec);
 }
 

@@ -77,33 +77,50 @@ void lru_gen_unlink(struct lru_gen_gens *gens, struct folio *folio)
 	resize(&gens->nr_pages, -nr_pages);
 }
 
+/* The flags that decide where a use takes a folio from, and where to. */
+#define ROUTE_FLAGS	(LRU_GEN_MASK | BIT(PG_active) | BIT(PG_referenced) | \
+			 BIT(PG_swapbacked) | (ZONES_MASK << ZONES_PGSHIFT))
+
 /**
- * lru_gen_touch - Record a use of a listed folio.
+ * lru_gen_touch_alike - Record a use of a listed folio, and of those like it that follow.
  * @gens: The generations.
- * @folio: The folio. It moves to the head of the youngest generation.
- * @protect: Protect it even if this is its first use.
+ * @folios: The folios. They move to the head of the youngest generation.
+ * @nr: Their number, at least one.
+ * @protect: Protect them even if this is their first use.
+ * @promoted: Receives the number of pages that left probation.
  *
- * Return: whether the folio left probation.
+ * Neighbours in a page table tend to share their history, and so their lists.
+ *
+ * Return: the number of folios dealt with.
  */
-bool lru_gen_touch(struct lru_gen_gens *gens, struct folio *folio, bool protect)
+int lru_gen_touch_alike(struct lru_gen_gens *gens, struct folio **folios, int nr, bool protect,
+			long *promoted)
 {
-	unsigned long flags = READ_ONCE(folio->flags.f);
-	bool was_protected = flags & BIT(PG_active);
-	long nr_pages = folio_nr_pages(folio);
+	unsigned long route = READ_ONCE(folios[0]->flags.f) & ROUTE_FLAGS;
+	bool was_protected = route & BIT(PG_active);
+	unsigned long set = lru_gen_slot_flags(gens->youngest) | BIT(PG_referenced);
 	struct lru_gen_list *from, *to;
+	long nr_pages = 0;
+	int done = 0;
 
-	protect |= !!(flags & (BIT(PG_active) | BIT(PG_referenced)));
-	from = folio_list(gens, folio, lru_gen_flags_slot(flags), was_protected);
-	to = folio_list(gens, folio, gens->youngest, protect);
+	protect |= !!(route & (BIT(PG_active) | BIT(PG_referenced)));
+	if (protect)
+		set |= BIT(PG_active);
+	from = folio_list(gens, folios[0], lru_gen_flags_slot(route), was_protected);
+	to = folio_list(gens, folios[0], gens->youngest, protect);
 
-	set_mask_bits(&folio->flags.f, LRU_GEN_MASK,
-		      lru_gen_slot_flags(gens->youngest) | BIT(PG_referenced) |
-		      (protect ? BIT(PG_active) : 0));
-	list_move(&folio->lru, &to->folios);
+	do {
+		struct folio *folio = folios[done++];
+
+		set_mask_bits(&folio->flags.f, LRU_GEN_MASK, set);
+		list_move(&folio->lru, &to->folios);
+		nr_pages += folio_nr_pages(folio);
+	} while (done < nr && (READ_ONCE(folios[done]->flags.f) & ROUTE_FLAGS) == route);
+
 	resize(&from->nr_pages, -nr_pages);
 	resize(&to->nr_pages, nr_pages);
-
-	return protect && !was_protected;
+	*promoted = protect && !was_protected ? nr_pages : 0;
+	return done;
 }
 
 static bool claim_folio(struct folio *folio, bool may_unmap)

@@ -153,7 +153,8 @@ struct lru_gen_census {
 void lru_gen_init_gens(struct lru_gen_gens *gens, bool enabled);
 void lru_gen_link(struct lru_gen_gens *gens, struct folio *folio, bool tail);
 void lru_gen_unlink(struct lru_gen_gens *gens, struct folio *folio);
-bool lru_gen_touch(struct lru_gen_gens *gens, struct folio *folio, bool protect);
+int lru_gen_touch_alike(struct lru_gen_gens *gens, struct folio **folios, int nr, bool protect,
+			long *promoted);
 unsigned long lru_gen_isolate(struct lru_gen_gens *gens, const struct lru_gen_source *source,
 			      int zone, unsigned long nr_pages, bool may_unmap,
 			      struct list_head *isolated, unsigned long *scanned);

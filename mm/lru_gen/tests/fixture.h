@@ -96,6 +96,15 @@ static inline unsigned long isolate_beside(struct lru_gen_gens *gens, struct fol
 			       &scanned);
 }
 
+/* Returns whether the folio left probation. */
+static inline bool touch_folio(struct lru_gen_gens *gens, struct folio *folio, bool protect)
+{
+	long promoted;
+
+	lru_gen_touch_alike(gens, &folio, 1, protect, &promoted);
+	return promoted;
+}
+
 static inline void take_full_census(const struct lru_gen_gens *gens, struct lru_gen_census *census)
 {
 	lru_gen_take_census(gens, LRU_GEN_ALL_TYPES, MAX_NR_ZONES - 1, census);

@@ -78,7 +78,7 @@ static void the_first_use_marks_and_the_second_protects(struct kunit *test)
 
 	for (int use = 1; use <= 3; use++) {
 		open_generations(gens, use);
-		KUNIT_EXPECT_EQ(test, lru_gen_touch(gens, folio, false), use == 2);
+		KUNIT_EXPECT_EQ(test, touch_folio(gens, folio, false), use == 2);
 		KUNIT_EXPECT_EQ(test, folio_test_active(folio), use >= 2);
 		KUNIT_EXPECT_TRUE(test, folio_test_referenced(folio));
 		KUNIT_EXPECT_EQ(test, folio_age(gens, folio), 0);
@@ -90,7 +90,7 @@ static void a_first_use_protects_on_request(struct kunit *test)
 	struct lru_gen_gens *gens = new_gens(test);
 	struct folio *folio = add_folio(test, gens, 0);
 
-	KUNIT_EXPECT_TRUE(test, lru_gen_touch(gens, folio, true));
+	KUNIT_EXPECT_TRUE(test, touch_folio(gens, folio, true));
 	KUNIT_EXPECT_TRUE(test, folio_test_active(folio));
 }
 
@@ -104,7 +104,7 @@ static void a_doomed_folio_stays_doomed_until_it_is_used(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, lru_gen_folio_slot(folio), LRU_GEN_DOOMED_SLOT);
 	KUNIT_EXPECT_EQ(test, folio_age(gens, folio), LRU_GEN_OLDEST_AGE);
 
-	lru_gen_touch(gens, folio, false);
+	touch_folio(gens, folio, false);
 	KUNIT_EXPECT_EQ(test, folio_age(gens, folio), 0);
 }
 
@@ -117,7 +117,7 @@ static void isolation_moves_the_class_to_pg_workingset(struct kunit *test)
 		struct folio *folio = add_folio(test, gens, 0);
 
 		if (class == LRU_GEN_PROTECTED)
-			lru_gen_touch(gens, folio, true);
+			touch_folio(gens, folio, true);
 		else
 			folio_set_workingset(folio);
 

@@ -17,7 +17,7 @@ static void sizes_follow_a_large_folio_between_lists(struct kunit *test)
 	take_full_census(gens, &census);
 	KUNIT_EXPECT_EQ(test, probation[LRU_GEN_OLDEST_AGE], 17);
 
-	lru_gen_touch(gens, folio, true);
+	touch_folio(gens, folio, true);
 	take_full_census(gens, &census);
 	KUNIT_EXPECT_EQ(test, probation[LRU_GEN_OLDEST_AGE], 1);
 	KUNIT_EXPECT_EQ(test, census.pages[LRU_GEN_FILE][LRU_GEN_PROTECTED][0], 16);
@@ -25,6 +25,25 @@ static void sizes_follow_a_large_folio_between_lists(struct kunit *test)
 
 	lru_gen_unlink(gens, folio);
 	KUNIT_EXPECT_EQ(test, gens->nr_pages, 1);
+	KUNIT_EXPECT_STREQ(test, verdict(gens), "ok");
+}
+
+static void folios_move_together_only_while_they_are_alike(struct kunit *test)
+{
+	struct lru_gen_gens *gens = new_gens(test);
+	struct folio *folios[] = {
+		new_folio(test, LRU_GEN_FILE, ZONE_NORMAL, 0),
+		new_folio(test, LRU_GEN_FILE, ZONE_NORMAL, 2),
+		new_folio(test, LRU_GEN_ANON, ZONE_NORMAL, 0),
+	};
+	long promoted;
+
+	for (int i = 0; i < ARRAY_SIZE(folios); i++)
+		lru_gen_link(gens, folios[i], false);
+
+	KUNIT_EXPECT_EQ(test, lru_gen_touch_alike(gens, folios, 3, true, &promoted), 2);
+	KUNIT_EXPECT_EQ(test, promoted, 5);
+	KUNIT_EXPECT_FALSE(test, folio_test_active(folios[2]));
 	KUNIT_EXPECT_STREQ(test, verdict(gens), "ok");
 }
 
@@ -186,7 +205,7 @@ static void take_random_step(struct model *model)
 		model->homes[i] = model->gens[side];
 		lru_gen_link(model->homes[i], folio, dice < 20 && !folio_test_active(folio));
 	} else if (dice < 45) {
-		lru_gen_touch(home, folio, dice < 5);
+		touch_folio(home, folio, dice < 5);
 	} else if (dice < 70) {
 		lru_gen_unlink(home, folio);
 		model->homes[i] = NULL;
@@ -240,6 +259,7 @@ static void sizes_stay_exact_through_a_random_sequence(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(sizes_follow_a_large_folio_between_lists),
+	KUNIT_CASE(folios_move_together_only_while_they_are_alike),
 	KUNIT_CASE(a_census_counts_only_what_the_reclaimer_can_reach),
 	KUNIT_CASE(isolation_takes_whole_folios_and_no_more_than_it_must),
 	KUNIT_CASE(isolation_passes_over_folios_that_it_cannot_have),

@@ -118,7 +118,7 @@ static int read_range(struct cache *cache, int first, int nr, int rounds)
 				page->folio = read_in(cache, index);
 				misses++;
 			}
-			lru_gen_touch(&cache->lru_gen.gens, page->folio, false);
+			touch_folio(&cache->lru_gen.gens, page->folio, false);
 		}
 		cond_resched();
 	}
@@ -128,7 +128,7 @@ static int read_range(struct cache *cache, int first, int nr, int rounds)
 static void scan(struct cache *cache, int nr)
 {
 	while (nr--)
-		lru_gen_touch(&cache->lru_gen.gens, read_in(cache, NR_PAGES), false);
+		touch_folio(&cache->lru_gen.gens, read_in(cache, NR_PAGES), false);
 }
 
 /* LRU would miss all of it after each scan. */

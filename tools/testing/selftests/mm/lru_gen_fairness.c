@@ -122,6 +122,12 @@ TEST_F_TIMEOUT(shares, idle_jobs_go_first, SLOW_TEST)
 
 	for (int i = 0; i < NR_JOBS; i++)
 		jobs[i] = job_start(self->cgroup, i, SIZE);
+	/* Idleness takes time to show. Until then, all the jobs have just been running. */
+	for (int second = 0; second < 3; second++) {
+		for (int i = 0; i < nr_busy; i++)
+			worker_touch_all(jobs[2 * i].worker);
+		sleep(1);
+	}
 	/* Three quarters of the idle memory. */
 	for (long asked = 0; asked < nr_busy * SIZE * 3 / 4; asked += MIB(1)) {
 		for (int i = 0; i < nr_busy; i++)
