@@ -15,34 +15,31 @@ from harness.options import by_size, integer, mebibytes, positive
 from harness.run import Run
 
 SOURCE = """\
-#include <map>
-#include <string>
-#include <vector>
+#include <list>
 
-std::size_t distinct(const std::vector<std::string> &words)
+std::size_t distinct(std::list<int> &numbers)
 {
-	std::map<std::string, int> counts;
-
-	for (const auto &word : words)
-		counts[word]++;
-	return counts.size();
+	numbers.unique();
+	return numbers.size();
 }
 """
-MIB_PER_JOB = 30
+# The compiler's text, which the jobs share, and a little less than a job's heap.
+TEXT_MIB = 16
+MIB_PER_JOB = 10
 
 
 def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--units", type=positive, metavar="N", help="by --size: 4, 8 or 512")
     add("--jobs", type=integer(1, 1024), metavar="N", help="at once; by --size: 4, 4 or 32")
-    add("--memory", type=mebibytes, metavar="SIZE", help=f"default: {MIB_PER_JOB}M for each job")
+    add("--memory", type=mebibytes, metavar="SIZE", help="default: 16M, and 10M for each job")
 
 
 def sizes(options: Namespace) -> tuple[int, int, int]:
     """Units, jobs at once, and the limit in MiB."""
     jobs = options.jobs or by_size(options, test=4, quick=4, full=32)
     units = options.units or by_size(options, test=4, quick=8, full=512)
-    return units, jobs, options.memory or MIB_PER_JOB * jobs
+    return units, jobs, options.memory or TEXT_MIB + MIB_PER_JOB * jobs
 
 
 def compile_units(run: Run) -> None:
@@ -72,7 +69,7 @@ def cases(options: Namespace) -> list[Case]:
     machine = Machine(
         memory_mib=256 + memory_mib + 24 * jobs,
         swap="zram",
-        swap_mib=128 * jobs,
+        swap_mib=64 * jobs,
         disk_mib=256 + units // 2,
         timeout_s=300 + 90 * units,
     )
