@@ -65,6 +65,8 @@ class Machine:
             # and by handing each disk request to another thread.
             *("-cpu", "max,-la57,-erms,-fsrm"),
             *("-global", "virtio-blk-pci.ioeventfd=off"),
+            # QEMU would also poll 64 descriptors for each serial device whenever a timer moves.
+            *("-global", "virtio-serial-pci.ioeventfd=off"),
             *(("-icount", "shift=0,sleep=off") if self.icount else ()),
         ]
 
