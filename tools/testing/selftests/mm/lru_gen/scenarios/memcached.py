@@ -60,7 +60,7 @@ class Plan(NamedTuple):
 
 def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--objects", type=positive, metavar="N", help="by --size: 24000, 58000 or 30000000")
+    add("--objects", type=positive, metavar="N", help="by --size: 24000, 30000 or 30000000")
     add("--gets", type=positive, metavar="N", help="default: four for each object; one in tests")
     add("--threads", type=integer(1, 1024), default=1, metavar="N", help="and CPUs; default: 1")
     add("--per-cpu", action="store_true", help="one process for each thread, not one server")
@@ -69,7 +69,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def make_plan(options: Namespace) -> Plan:
-    objects = options.objects or by_size(options, test=24_000, quick=58_000, full=30_000_000)
+    objects = options.objects or by_size(options, test=24_000, quick=30_000, full=30_000_000)
     gets = options.gets or objects * by_size(options, test=1, quick=4, full=4)
     if min(objects, gets) < 1024 * options.threads:
         raise BadInput("--objects and --gets must be at least 1024 for each thread")
