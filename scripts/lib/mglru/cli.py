@@ -7,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from mglru import boot, errors, guest, kernel, options, patchset, process, source, tree
+from mglru.package import command as package
+from mglru.series import command as series
 from mglru.testing import command as test
 
 
@@ -62,6 +64,9 @@ def _parser(argv: list[str]) -> argparse.ArgumentParser:
 
     command = add("apply", _apply, "patch your own Linux 7.3.y tree, all or nothing")
     command.add_argument("dir", type=Path, metavar="DIR")
+
+    series.add_arguments(add("series", series.main, "write the patches as mails for linux-mm"))
+    package.add_arguments(add("package", package.main, "write the release: patches and a .deb"))
 
     # The lab's imports would slow every boot.
     if not (argv and argv[0] in commands.choices):

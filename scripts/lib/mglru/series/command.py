@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The series command."""
+
+import argparse
+import functools
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+from mglru import cache, host, outdir, process
+from mglru.errors import Error
+from mglru.series import (
+    directives,
+    history,
+    mail,
+    messages,
+    origin,
+    people,
+    replacement,
+    tests_only,
+)
+
+RUNS = cache.REPOSITORY / "docs/runs"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("dir", type=Path, metavar="DIR", help="a new or empty folder")
+    add(
+        "--source",
+        type=Path,
+        metavar="PATH",
+        help="an unpatched Linux 7.3.y tarball or tree, or a mainline or mm git tree "
+        "(default: download 7.3.y)",
+    )
+    add(
+        "--run",
+        type=Path,
+        action="append",
+        metavar="RUN",
+        help="a saved run, or a folder of them, for the tables; may be repeated "
+        "(default: the repository's docs/runs)",
+    )
+    add("--signoff", action="store_true", help="add your Signed-off-by to each patch")
+    add("--tests-only", action="store_true", help="write the tests for an unpatched tree instead")
+
+
+def main(args: argparse.Namespace) -> int:
+    if args.tests_only and args.run:
+        raise Error("--tests-only has no tables, so it does not go with --run")
+    host.require(history.GIT)
+    with outdir.filling(args.dir) as folder:
+        start = origin.resolve(args.source)
+        author = people.sender(start)
+        expanders: dict[str, directives.Expander] = {"base": lambda _: _made_on(start)}
+        if args.tests_only:
+            texts, steps = tests_only.FOLDER, tests_only.steps(start)
+        else:
+            texts, steps = replacement.FOLDER, replacement.steps(start)
+            expanders["figures"] = _tables(args.run or [RUNS])
+        steps = [history.Step(directives.expand(s.message, expanders), s.changes) for s in steps]
+        cover = directives.expand(messages.read(texts / messages.COVER), expanders)
+        with history.record(start.base, steps, author) as commits:
+            mail.write(folder, commits, start, cover, signoff=args.signoff)
+    process.say(
+        f"a cover letter and {len(steps)} patches for {start.description} are in {args.dir}"
+    )
+    return 0
+
+
+def _made_on(start: origin.Origin) -> str:
+    return textwrap.fill(f"This posting was generated against {start.description}.", 72)
+
+
+def _tables(runs: Sequence[Path]) -> directives.Expander:
+    # The lab's imports would slow every other command.
+    from mglru.series import figures
+
+    return functools.partial(figures.tables, figures.load(runs))

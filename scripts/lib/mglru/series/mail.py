@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A history as mails, ready for git send-email."""
+
+import re
+from email.utils import formataddr
+from pathlib import Path
+
+from mglru.series import people
+from mglru.series.history import DIFF_OPTIONS, History
+from mglru.series.messages import Message
+from mglru.series.origin import Origin
+
+_BLURB = "*** BLURB HERE ***"
+_UTF8 = (
+    "MIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\nContent-Transfer-Encoding: 8bit"
+)
+
+
+def write(folder: Path, history: History, origin: Origin, cover: Message, *, signoff: bool) -> None:
+    to, cc = people.recipients(origin, history)
+    # The text itself may be longer than an argument can be.
+    history.git("config", "branch.series.description", f"{cover.subject}\n\n{_BLURB}")
+    history.git(
+        *("format-patch", "--quiet", "--zero-commit", "--no-signature", "--rfc", *DIFF_OPTIONS),
+        *("--cover-letter", "--cover-from-description=subject", f"--output-directory={folder}"),
+        *(["--signoff"] if signoff else []),
+        *(f"--to={address}" for address in to),
+        *(f"--cc={address}" for address in cc),
+        "base",
+    )
+    letter = folder / "0000-cover-letter.patch"
+    head, _, body = letter.read_text(encoding="utf-8").partition("\n\n")
+    # Older versions of git leave the cover letter's sender unencoded.
+    sender = formataddr((history.author.name, history.author.email))
+    head = re.sub(r"(?m)^From: .*(?:\n .*)*", lambda _: f"From: {sender}", head, count=1)
+    # These repeat the diffstat, in lines too long for checkpatch.
+    body = re.sub(r"(?m)^ create mode .*\n", "", body)
+    body = body.replace(_BLURB, cover.body, 1).rstrip() + "\n"
+    if origin.commit:
+        body += f"\nbase-commit: {origin.commit}\n"
+    if not body.isascii() and "\nContent-Type:" not in head:
+        head += f"\n{_UTF8}"
+    letter.write_text(f"{head}\n\n{body}", encoding="utf-8")
