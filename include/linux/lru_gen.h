@@ -37,18 +37,20 @@ bool lru_gen_test_recent(const struct lru_gen_shadow *shadow);
 
 #ifdef CONFIG_LRU_GEN
 
-DECLARE_STATIC_KEY_FALSE(lru_gen_core_key);
-DECLARE_STATIC_KEY_FALSE(lru_gen_switching_key);
+/* A kernel that never uses it pays nothing, and a switch under load patches no text. */
+DECLARE_STATIC_KEY_FALSE(lru_gen_ever_enabled);
+extern bool lru_gen_is_enabled;
+extern bool lru_gen_is_switching;
 
 static inline bool lru_gen_enabled(void)
 {
-	return static_branch_unlikely(&lru_gen_core_key);
+	return static_branch_unlikely(&lru_gen_ever_enabled) && READ_ONCE(lru_gen_is_enabled);
 }
 
 /* Folios are moving between the two LRUs, and reclaim must look at both. */
 static inline bool lru_gen_switching(void)
 {
-	return static_branch_unlikely(&lru_gen_switching_key);
+	return static_branch_unlikely(&lru_gen_ever_enabled) && READ_ONCE(lru_gen_is_switching);
 }
 
 bool __lru_gen_add_folio(struct lruvec *lruvec, struct folio *folio, bool tail);

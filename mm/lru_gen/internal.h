@@ -38,7 +38,8 @@
  * Lock order
  * ----------
  *   lru_gen_switch_lock
- *     cgroup_mutex, CPU hotplug, memory hotplug
+ *     cgroup_mutex
+ *       memory hotplug
  *   aging.lock                (reclaim only tries it)
  *     mmap_lock               (reclaim only tries it)
  *       page table lock

@@ -66,11 +66,28 @@ static unsigned long lru_gen_member_size(const struct lru_gen_run *run)
 	return lru_gen_weigh(anon, census->capacity - anon, run->terms.swappiness);
 }
 
+static unsigned long lru_gen_watermark_boost(struct pglist_data *pgdat, int max_zone)
+{
+	unsigned long boost = 0;
+	struct zone *zone;
+	int i;
+
+	for_each_managed_zone_pgdat(zone, pgdat, i, max_zone)
+		boost += READ_ONCE(zone->watermark_boost);
+	return boost;
+}
+
 static unsigned long lru_gen_node_goal(struct lru_gen_pass *pass)
 {
 	struct scan_control *sc = pass->sc;
 	unsigned long left, total = 0;
 	int nid;
+
+	/* Boosted kswapd, which may not swap, starts out balanced and only owes the boost. */
+	if (current_is_kswapd() && !sc->may_swap) {
+		left = lru_gen_watermark_boost(pass->pgdat, sc->reclaim_idx);
+		return left - min(left, sc->nr_reclaimed);
+	}
 
 	/* kswapd sets a goal for each pass, and compaction may ask for one pass more. */
 	if (!sc->proactive)
@@ -217,13 +234,17 @@ static bool lru_gen_next_visit(struct lru_gen_pass *pass, struct lru_gen_visit *
 static bool lru_gen_pass_done(struct lru_gen_pass *pass)
 {
 	struct scan_control *sc = pass->sc;
+	int order;
 
 	if (pass->wanted <= 0 || (sc->proactive && signal_pending(current)))
 		return true;
 
-	/* Boosted kswapd, which may not swap, starts out balanced. */
-	return current_is_kswapd() && sc->may_swap && !sc->order &&
-	       pgdat_balanced(pass->pgdat, 0, sc->reclaim_idx);
+	if (!current_is_kswapd() || !sc->may_swap)
+		return false;
+
+	/* Once compaction has room to work in, more free pages will not help the order. */
+	order = sc->nr_reclaimed < compact_gap(sc->order) ? sc->order : 0;
+	return pgdat_balanced(pass->pgdat, order, sc->reclaim_idx);
 }
 
 /* Returns false if this reclaim has to walk the cgroup tree instead. */

@@ -28,6 +28,10 @@ static unsigned long lru_gen_share(struct scan_control *sc, unsigned long size)
 {
 	unsigned long usage = 0;
 
+	/* kswapd's goal is no amount that anyone needs, and it looks again after each pass. */
+	if (current_is_kswapd())
+		return 0;
+
 #ifdef CONFIG_MEMCG
 	if (!root_reclaim(sc))
 		usage = page_counter_read(&sc->target_mem_cgroup->memory);
@@ -36,7 +40,7 @@ static unsigned long lru_gen_share(struct scan_control *sc, unsigned long size)
 #endif
 	size += size / 8;
 	return size >= usage ? sc->nr_to_reclaim :
-			       mul_u64_u64_div_u64(sc->nr_to_reclaim, size, usage) + 1;
+			       mul_u64_u64_div_u64(sc->nr_to_reclaim, size, usage);
 }
 
 static void lru_gen_shrink_lruvec(struct lruvec *lruvec, struct scan_control *sc)
@@ -50,9 +54,17 @@ static void lru_gen_shrink_lruvec(struct lruvec *lruvec, struct scan_control *sc
 		return;
 
 	size = apply_proportional_protection(lruvec_memcg(lruvec), sc, run.census.capacity);
-	goal = lru_gen_share(sc, size);
-	if (!goal || sc->priority < DEF_PRIORITY)
-		goal = max(goal, size >> sc->priority);
+	if (size < run.census.capacity) {
+		/*
+		 * A goal of one page can cost a huge folio. So a protected memcg waits
+		 * until unprotected ones, and those with a larger excess, have given.
+		 */
+		goal = size / 2 >> sc->priority;
+	} else {
+		goal = lru_gen_share(sc, size);
+		if (!goal || sc->priority < DEF_PRIORITY)
+			goal = max(goal, size >> sc->priority);
+	}
 
 	/* User space asked for an amount. Others are better served by even pressure. */
 	goal = min(goal, sc->nr_to_reclaim);

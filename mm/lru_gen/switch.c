@@ -7,14 +7,16 @@
  * return. Until the last folio has moved, reclaim scans both kinds of list.
  */
 #include <linux/cgroup.h>
-#include <linux/cpu.h>
 #include <linux/ctype.h>
 #include <linux/memory_hotplug.h>
 
 #include "internal.h"
 
-DEFINE_STATIC_KEY_FALSE(lru_gen_core_key);
-DEFINE_STATIC_KEY_FALSE(lru_gen_switching_key);
+DEFINE_STATIC_KEY_FALSE(lru_gen_ever_enabled);
+
+/* Read without ordering: a reclaimer that sees a stale pair wastes one pass. */
+bool lru_gen_is_enabled __read_mostly;
+bool lru_gen_is_switching __read_mostly;
 
 unsigned long lru_gen_min_ttl __read_mostly;
 
@@ -114,16 +116,14 @@ static void switch_core(bool enable)
 {
 	struct mem_cgroup *memcg;
 
+	static_branch_enable(&lru_gen_ever_enabled);
+
 	/* No lruvec may be made or reparented while the tree is half converted. */
 	cgroup_lock();
-	cpus_read_lock();
 	get_online_mems();
 
-	static_branch_enable_cpuslocked(&lru_gen_switching_key);
-	if (enable)
-		static_branch_enable_cpuslocked(&lru_gen_core_key);
-	else
-		static_branch_disable_cpuslocked(&lru_gen_core_key);
+	WRITE_ONCE(lru_gen_is_switching, true);
+	WRITE_ONCE(lru_gen_is_enabled, enable);
 
 	memcg = mem_cgroup_iter(NULL, NULL, NULL);
 	do {
@@ -131,10 +131,9 @@ static void switch_core(bool enable)
 		memcg = mem_cgroup_iter(NULL, memcg, NULL);
 	} while (memcg);
 
-	static_branch_disable_cpuslocked(&lru_gen_switching_key);
+	WRITE_ONCE(lru_gen_is_switching, false);
 
 	put_online_mems();
-	cpus_read_unlock();
 	cgroup_unlock();
 }
 
