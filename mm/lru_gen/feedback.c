@@ -147,8 +147,12 @@ u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
 		/* A page that was in use a moment ago has not been seen to stay away. */
 		cap = min(capacity + 2 * idle, capacity * MAX_PROTECTED_RESPITE);
 	} else {
-		/* Every other page on probation came after the oldest. */
-		guess = max_t(u64, idle, census->totals[type][class]);
+		/*
+		 * The rest of probation came after the oldest page. Count both types, or
+		 * a few stale file pages would outlast a large heap.
+		 */
+		guess = max_t(u64, idle, census->totals[LRU_GEN_ANON][class] +
+					 census->totals[LRU_GEN_FILE][class]);
 		cap = capacity * MAX_PROBATION_RESPITE;
 	}
 

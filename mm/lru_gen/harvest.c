@@ -26,14 +26,26 @@ static __always_inline bool is_wanted(const struct lru_gen_harvest *harvest, str
 	       folio_matches_lruvec(folio, harvest->lruvec);
 }
 
-/* Protected folios of the youngest generation have nowhere to go. */
-static __always_inline bool must_move(const struct lru_gen_harvest *harvest, struct folio *folio)
+/* Note a use without the lru_lock. Returns false if the folio has to move. */
+static __always_inline bool mark_in_place(const struct lru_gen_harvest *harvest,
+					  struct folio *folio)
 {
 	if (folio_test_idle(folio))
 		folio_clear_idle(folio);
 
-	return !folio_test_active(folio) ||
-	       lru_gen_folio_slot(folio) != READ_ONCE(harvest->lruvec->lru_gen.gens.youngest);
+	if (lru_gen_folio_slot(folio) != READ_ONCE(harvest->lruvec->lru_gen.gens.youngest))
+		return false;
+	if (folio_test_active(folio))
+		return true;
+
+	/* Around a folio that is being evicted, first uses need time to be followed up. */
+	if (harvest->look_around || folio_test_referenced(folio) ||
+	    (harvest->vma->vm_flags & VM_EXEC))
+		return false;
+
+	/* A move would trade the order of arrival for the order of addresses. */
+	folio_set_referenced(folio);
+	return true;
 }
 
 static void record(struct lru_gen_harvest *harvest, struct folio **folios, int nr)
@@ -70,7 +82,7 @@ void lru_gen_harvest_ptes(struct lru_gen_harvest *harvest, pte_t *pte, unsigned 
 			nr = folio_pte_batch(folio, pte, entry, (end - addr) >> PAGE_SHIFT);
 
 		if (!is_wanted(harvest, folio) ||
-		    (harvest->small_only && folio_test_large(folio))) {
+		    (harvest->look_around && folio_test_large(folio))) {
 			harvest->left_young = true;
 			continue;
 		}
@@ -80,10 +92,13 @@ void lru_gen_harvest_ptes(struct lru_gen_harvest *harvest, pte_t *pte, unsigned 
 
 		harvest->young += nr;
 		/* A large folio whose entries do not batch was still used only once. */
-		if (folio == last || !must_move(harvest, folio))
+		if (folio == last)
 			continue;
 
 		last = folio;
+		if (mark_in_place(harvest, folio))
+			continue;
+
 		folios[gathered++] = folio;
 		if (gathered == HARVEST_BATCH) {
 			record(harvest, folios, gathered);
@@ -109,7 +124,7 @@ void lru_gen_harvest_pmd(struct lru_gen_harvest *harvest, pmd_t *pmd, unsigned l
 		return;
 
 	harvest->young++;
-	record(harvest, &folio, must_move(harvest, folio));
+	record(harvest, &folio, !mark_in_place(harvest, folio));
 #endif
 }
 
@@ -142,7 +157,7 @@ bool lru_gen_look_around(struct page_vma_mapped_walk *pvmw, unsigned int nr)
 	struct lru_gen_harvest harvest = {
 		.vma = pvmw->vma,
 		.types = LRU_GEN_ALL_TYPES,
-		.small_only = true,
+		.look_around = true,
 	};
 	unsigned long addr = pvmw->address;
 	unsigned long start, end;

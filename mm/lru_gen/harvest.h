@@ -9,7 +9,7 @@
  * @lruvec: Only its folios are wanted.
  * @vma: The mapping.
  * @types: The types of folio that are wanted.
- * @small_only: Leave large folios alone.
+ * @look_around: It is no walk, and leaves large folios alone.
  * @young: Entries that were found accessed, and cleared.
  * @left_young: An accessed entry was left for someone else.
  */
@@ -17,7 +17,7 @@ struct lru_gen_harvest {
 	struct lruvec *lruvec;
 	struct vm_area_struct *vma;
 	unsigned int types;
-	bool small_only;
+	bool look_around;
 	int young;
 	bool left_young;
 };
