@@ -137,7 +137,8 @@ u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
 		    const struct lru_gen_census *census, int type, int class)
 {
 	const struct lru_gen_record *record = &feedback->records[type][class];
-	u64 idle = census->idle[lru_gen_oldest_age(census, type, class)];
+	int age = lru_gen_oldest_age(census, type, class);
+	u64 idle = census->idle[age];
 	u64 capacity = census->capacity;
 	u64 guess, cap;
 
@@ -147,12 +148,11 @@ u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
 		/* A page that was in use a moment ago has not been seen to stay away. */
 		cap = min(capacity + 2 * idle, capacity * MAX_PROTECTED_RESPITE);
 	} else {
-		/*
-		 * The rest of probation came after the oldest page. Count both types, or
-		 * a few stale file pages would outlast a large heap.
-		 */
-		guess = max_t(u64, idle, census->totals[LRU_GEN_ANON][class] +
-					 census->totals[LRU_GEN_FILE][class]);
+		/* The rest of its generation came after the oldest page. */
+		guess = idle + census->pages[LRU_GEN_ANON][class][age];
+		/* Anon gets the benefit of the doubt: one accessed bit can hide many uses. */
+		if (type == LRU_GEN_FILE)
+			guess += census->pages[LRU_GEN_FILE][class][age];
 		cap = capacity * MAX_PROBATION_RESPITE;
 	}
 

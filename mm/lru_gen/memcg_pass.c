@@ -45,7 +45,7 @@ static unsigned long lru_gen_node_size(struct pglist_data *pgdat, struct scan_co
 {
 	unsigned long pages[LRU_GEN_NR_TYPES] = {};
 	int swappiness;
-	unsigned int types = lru_gen_reclaimable_types(pgdat, NULL, sc, &swappiness);
+	unsigned int types = lru_gen_reclaimable_types(pgdat, root_mem_cgroup, sc, &swappiness);
 
 	for_each_lru_gen_type(type)
 		for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
@@ -141,8 +141,11 @@ static bool lru_gen_collect(struct lru_gen_pass *pass, struct lru_gen_visit *vis
 
 		visit->granted = lru_gen_quota(size, pass->node_size, pass->nr_members);
 		goal += visit->granted;
-		if (goal <= 0)
+		if (goal <= 0) {
+			/* A debt is paid off within a bounded number of laps. */
+			pass->fruitless--;
 			return true;
+		}
 	}
 
 	/* Take a whole batch even so. The excess is a debt that later turns pay off. */
@@ -239,7 +242,8 @@ static bool lru_gen_pass_done(struct lru_gen_pass *pass)
 	if (pass->wanted <= 0 || (sc->proactive && signal_pending(current)))
 		return true;
 
-	if (!current_is_kswapd() || !sc->may_swap)
+	/* To free buffer heads, kswapd sets reclaim_idx above the zones that it balances. */
+	if (!current_is_kswapd() || !sc->may_swap || buffer_heads_over_limit)
 		return false;
 
 	/* Once compaction has room to work in, more free pages will not help the order. */
@@ -265,7 +269,7 @@ static bool lru_gen_memcg_pass(struct pglist_data *pgdat, struct scan_control *s
 	pass.wanted = lru_gen_node_goal(&pass);
 	budget = lru_gen_scan_budget(sc, pass.wanted, pass.node_size);
 
-	/* Give up after two laps in which nobody had anything to give, and some for debts. */
+	/* Give up after two laps in which nobody had anything to give, and a few visits more. */
 	while (!lru_gen_pass_done(&pass) && pass.scanned < budget &&
 	       pass.fruitless++ < 2 * pass.nr_members + SWAP_CLUSTER_MAX &&
 	       lru_gen_next_visit(&pass, &visit)) {

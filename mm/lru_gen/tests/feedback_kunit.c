@@ -44,6 +44,16 @@ static void a_longer_idle_page_is_guessed_to_return_later(struct kunit *test)
 	}
 }
 
+static void a_few_new_file_pages_do_not_outlast_a_large_heap(struct kunit *test)
+{
+	struct policy *policy = new_policy(test);
+
+	add_pages(policy, LRU_GEN_ANON, LRU_GEN_PROBATION, 0, CAPACITY - CAPACITY / 16);
+	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, CAPACITY / 16);
+	KUNIT_EXPECT_GT(test, respite(policy, LRU_GEN_FILE, LRU_GEN_PROBATION),
+			respite(policy, LRU_GEN_ANON, LRU_GEN_PROBATION));
+}
+
 static void silence_lengthens_the_respite(struct kunit *test)
 {
 	KUNIT_EXPECT_GT(test, file_respite(after_file_refaults(test, 0, SOON)),
@@ -160,6 +170,7 @@ static void a_stream_is_mostly_file_pages_that_do_not_return(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_reused_page_is_guessed_to_return_sooner),
 	KUNIT_CASE(a_longer_idle_page_is_guessed_to_return_later),
+	KUNIT_CASE(a_few_new_file_pages_do_not_outlast_a_large_heap),
 	KUNIT_CASE(silence_lengthens_the_respite),
 	KUNIT_CASE(more_refaults_shorten_the_respite),
 	KUNIT_CASE(refaults_count_against_their_own_list_only),

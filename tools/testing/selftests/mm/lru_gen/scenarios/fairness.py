@@ -218,8 +218,8 @@ def empty_cgroups(run: Run) -> None:
     without = kswapd_cost("before", STREAM_MIB)
     make_cgroups(run, 4000)
     with_empty = kswapd_cost("after", STREAM_MIB)
-    if not without:
-        raise Failure("no memory pressure: kswapd did not run")
+    if not without or not with_empty:
+        raise Failure("kswapd did not run during one of the streams")
     run.measure("ratio", with_empty / without)
     run.measure("kswapd_0", without)
     run.measure("kswapd_4000", with_empty)

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
+#
+# Global reclaim with the memory controller on cgroup v1 ("v1"), or disabled ("none").
+set -eu
+
+# evicted COLUMN: the pages that the engine has evicted; anon is column 2, and file 3.
+evicted()
+{
+	awk -v column="$1" '$1 == "evicted" { sum += $column } END { print sum + 0 }' \
+		/sys/kernel/debug/lru_gen_full
+}
+
+# check NUMBER NAME COLUMN
+check()
+{
+	[ "$(evicted "$3")" -gt 4096 ] || printf 'not '
+	echo "ok $1 $2"
+}
+
+if [ "$1" = v1 ]; then
+	echo -memory >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir /tmp/memory
+	mount -t cgroup -o memory none /tmp/memory
+	mkdir /tmp/memory/job
+	echo 16M >/tmp/memory/job/memory.soft_limit_in_bytes
+	echo $$ >/tmp/memory/job/cgroup.procs
+fi
+
+printf 'KTAP version 1\n1..2\n'
+truncate -s 256M "$LRU_GEN_TEST_DIR/hole"
+cmp -n 256M "$LRU_GEN_TEST_DIR/hole" /dev/zero
+check 1 "$1: a stream is evicted" 3
+dd if=/dev/zero of=/dev/null bs=176M count=1 status=none
+check 2 "$1: a heap is swapped" 2
