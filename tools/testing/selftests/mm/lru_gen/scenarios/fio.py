@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Run fio on a file three times the size of memory, and verify what it reads.
+"""Run fio on a file four times the size of memory, and verify what it reads.
 
 A case is DISTRIBUTION-ACCESS, with -machine-wide added for pressure on the
 whole machine in place of a cgroup's limit. Each part is also a group.
@@ -48,8 +48,8 @@ METRICS = (
 
 def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--memory", type=mebibytes, metavar="SIZE", help="by --size: 16M, 64M or 1G")
-    add("--file", type=mebibytes, metavar="SIZE", help="default: three times --memory")
+    add("--memory", type=mebibytes, metavar="SIZE", help="by --size: 16M, 32M or 1G")
+    add("--file", type=mebibytes, metavar="SIZE", help="default: four times --memory")
     add("--ios", type=positive, metavar="N", help="default: three for each page of the file")
     add(
         "--readahead",
@@ -62,9 +62,10 @@ def add_options(parser: ArgumentParser) -> None:
 
 def sizes(options: Namespace) -> tuple[int, int, int]:
     """Memory and file in MiB, and the number of I/Os."""
-    memory_mib = options.memory or by_size(options, test=16, quick=64, full=1024)
-    file_mib = options.file or 3 * memory_mib
-    passes = by_size(options, test=2, quick=3, full=3)
+    memory_mib = options.memory or by_size(options, test=16, quick=32, full=1024)
+    # A power of two: at 192 MiB fio's zipf hash collides, and reaches only two pages in five.
+    file_mib = options.file or 4 * memory_mib
+    passes = by_size(options, test=1, quick=3, full=3)
     return memory_mib, file_mib, options.ios or passes * file_mib * PAGES_PER_MIB
 
 
