@@ -35,6 +35,7 @@ BOOT = {
     "udevadm": "udev",
 }
 LINT = {"perl": "perl", "shellcheck": "shellcheck", "sparse": "sparse"}
+TORTURE = {"choom": "util-linux", "stress-ng": "stress-ng"}
 WORKLOADS = {"fio": "fio", "memcached": "memcached", "memcaslap": "libmemcached-tools"}
 
 

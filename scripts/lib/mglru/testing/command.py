@@ -23,12 +23,14 @@ SUITES: dict[str, Callable[[Context], Iterator[Job]]] = {
     "kselftest": guest_suites.kselftest,
     "scenarios": guest_suites.scenarios,
     "cgroup": guest_suites.cgroup,
+    "torture": guest_suites.torture,
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("suites", nargs="*", type=_suite, metavar="SUITE", help=f"default: {' '.join(SUITES)}")
+    suites = f"of {' '.join(SUITES)}; default: all, but torture only with --debug"
+    add("suites", nargs="*", type=_suite, metavar="SUITE", help=suites)
     options.add_build(parser)
     options.add_image(parser)
     options.add_accelerator(parser)
@@ -36,6 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--jobs", type=int, default=host.cpus(), metavar="N", help="CPUs to use (default: all)")
     add("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
     add("--no-skips", action="store_true", help="fail if memtier_benchmark is missing")
+    add("--seconds", type=int, default=60, metavar="N", help="of torture (default: 60)")
+    add("--seed", type=int, default=1, metavar="N", help="for the torture (default: 1)")
     add("--verbose", "-v", action="store_true", help="list the tests that pass too")
 
 
@@ -48,9 +52,14 @@ def _suite(name: str) -> str:
 def main(args: argparse.Namespace) -> int:
     if args.jobs < 1:
         raise Error("--jobs must be at least 1")
+    if args.seconds < 1 or not 0 <= args.seed < 2**31:
+        raise Error("--seconds must be at least 1, and --seed from 0 to 2147483647")
+    suites = args.suites or [suite for suite in SUITES if suite != "torture" or args.debug]
+    # Only the debug flavour has the validator and the faults that the torture needs.
+    args.debug |= "torture" in suites and not args.kernel
     if args.junit:
         args.junit.touch()
-    results: dict[str, list[Result]] = {suite: [] for suite in args.suites or SUITES}
+    results: dict[str, list[Result]] = {suite: [] for suite in suites}
     with tempfile.TemporaryDirectory(dir=cache.directory("guests")) as scratch:
         context = Context(args, Path(scratch))
         process.say(f"testing on Linux {context.base.version}: {' '.join(results)}")

@@ -89,6 +89,8 @@ def kselftest(context: Context) -> Iterator[Job]:
     )
     yield _boot_parameter(context, "0x1", "0x0001")
     yield _boot_parameter(context, "n", "0x0000")
+    yield _without_v2(context, "cgroup v1", "v1")
+    yield _without_v2(context, "no memcg", "none", "cgroup_disable=memory")
 
 
 def _boot_parameter(context: Context, value: str, expected: str) -> Job:
@@ -102,6 +104,13 @@ def _boot_parameter(context: Context, value: str, expected: str) -> Job:
 
     machine = Machine(memory_mib=256, disk_mib=0, kernel_args=(name,))
     return _job(context, "kselftest", name, machine, ["cat", ENABLED], parse)
+
+
+def _without_v2(context: Context, name: str, mode: str, *kernel_args: str) -> Job:
+    """The kselftests need the memory controller on cgroup v2."""
+    machine = Machine(memory_mib=192, swap="zram", swap_mib=256, kernel_args=kernel_args)
+    argv = ["sh", str(guest.FILES / "reclaim_without_v2.sh"), mode]
+    return _job(context, "kselftest", name, machine, argv, _tap(context, name))
 
 
 def scenarios(context: Context) -> Iterator[Job]:
@@ -121,7 +130,21 @@ def cgroup(context: Context) -> Iterator[Job]:
         folder = programs.selftests(space, "cgroup", "{output}/test_memcontrol", context.scratch)
     # It makes its files in the working directory, where they must be page cache, not tmpfs.
     test = shlex.quote(str(folder / "test_memcontrol"))
-    script = f'echo y >{ENABLED} && cd "$LRU_GEN_TEST_DIR" && exec {test}'
+    # Its readers share one file offset, and get equal parts only if none preempts another.
+    script = f'echo y >{ENABLED} && cd "$LRU_GEN_TEST_DIR" && exec chrt --fifo 1 {test}'
     machine = Machine(memory_mib=1024, swap="disk", swap_mib=512)
     name = "test_memcontrol"
     yield _job(context, "cgroup", name, machine, ["sh", "-c", script], _tap(context, name))
+
+
+def torture(context: Context) -> Iterator[Job]:
+    host.require(host.TORTURE)
+    args = context.args
+    env = {"LRU_GEN_TEST_BIN": str(programs.scenario_programs())}
+    argv = ["python3", "-S", str(programs.SCENARIOS / "run_torture.py")]
+    argv += [f"--seconds={args.seconds}", f"--seed={args.seed}"]
+    # Enough for a whole memory block on each node, below what the kernel reserves at its top.
+    movable = ("movablecore=540M",)
+    machine = Machine(1024, cpus=4, nodes=2, swap="disk", swap_mib=256, kernel_args=movable)
+    parse, timeout = _tap(context, "torture"), args.seconds + guest.DEFAULT_TIMEOUT_S
+    yield _job(context, "torture", "torture", machine, argv, parse, timeout=timeout, env=env)

@@ -33,7 +33,11 @@ def lint(context: Context) -> Iterator[Job]:
         *(f"--root={context.base.tree}", "--strict", "--terse", "--show-types", "--no-summary"),
     ]
     linters = {
-        "checkpatch (files)": ([*checkpatch, "--file"], ending(".c", ".h", "Kconfig.mglru")),
+        # It looks for a boot parameter's documentation only in the same patch.
+        "checkpatch (files)": (
+            [*checkpatch, "--ignore=UNDOCUMENTED_SETUP", "--file"],
+            ending(".c", ".h", "Kconfig.mglru"),
+        ),
         # The series has the commit messages and sign-offs; these are fragments of it.
         "checkpatch (patches)": (
             [*checkpatch, "--no-signoff", "--ignore=COMMIT_MESSAGE", "--showfile"],

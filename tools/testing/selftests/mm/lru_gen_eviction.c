@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The debugfs command "-" evicts the generations, types and amount that it names. */
+/* What is evicted: what the debugfs command "-" names, and within that the earliest. */
+#include <sched.h>
 #include <signal.h>
 #include <sys/time.h>
 
@@ -125,6 +126,31 @@ TEST_F(options, signal_interrupts)
 	err = try_write(LRU_GEN, commands);
 	signal(SIGALRM, SIG_IGN);
 	EXPECT_EQ(-EINTR, err);
+}
+
+FIXTURE(order) { char *cgroup; };
+FIXTURE_SETUP(order) { SANDBOX_SETUP(NEED_SWAP | NEED_WALKS); }
+FIXTURE_TEARDOWN_PARENT(order) { sandbox_teardown(); }
+
+/* A walk goes by rising address, so fill the higher region first. */
+TEST_F(order, of_arrival_outlasts_a_walk)
+{
+	struct region *a = region_create(MEMORY_ANON, MIB(4));
+	struct region *b = region_create(MEMORY_ANON, MIB(4));
+	struct region *early = a->map > b->map ? a : b, *late = early == a ? b : a;
+	cpu_set_t cpu = { };
+
+	/* Each node has an order of its own. */
+	CPU_SET(sched_getcpu(), &cpu);
+	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpu), &cpu));
+	cgroup_enter(self->cgroup);
+	region_touch_all(early);
+	region_touch_all(late);
+
+	age_times(self->cgroup, 1);
+	cgroup_reclaim(self->cgroup, MIB(2), "swappiness=max");
+	EXPECT_LE(region_percent_resident(early), 60);
+	EXPECT_GE(region_percent_resident(late), 90);
 }
 
 SANDBOX_MAIN

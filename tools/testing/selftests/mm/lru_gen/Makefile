@@ -5,7 +5,7 @@ OUTPUT ?= .
 CFLAGS ?= -O2
 override CFLAGS += -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
 
-PROGRAMS := $(addprefix $(OUTPUT)/lru_gen_,balloon reclaimer replay toucher)
+PROGRAMS := $(addprefix $(OUTPUT)/lru_gen_,balloon churner reclaimer replay toucher)
 
 all: $(PROGRAMS)
 

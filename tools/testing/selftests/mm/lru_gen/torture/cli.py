@@ -1,0 +1,207 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run loads that check their own data, while everything around them changes at random.
+
+This takes swap and memory away, injects faults and causes OOM kills: use a virtual machine.
+It needs stress-ng, two NUMA nodes, a swap disk and a spare zram0. Some tests skip without
+CONFIG_LRU_GEN_DEBUG, fault injection, or a memory block in ZONE_MOVABLE (movablecore=).
+
+Each load and tormentor is a test, which fails if it never took effect. The seed fixes what
+each of them chooses, but not how they interleave.
+"""
+
+import os
+import threading
+import time
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from random import Random
+
+from harness import counters, programs
+from harness.counters import write_text
+from harness.model import Case, Failure, Machine, Skip
+from harness.options import integer, positive
+from harness.run import THP, ZSWAP, Run, comment
+from harness.verdict import KSFT_FAIL, KSFT_PASS, KSFT_SKIP, check_machine
+from torture import audit, loads, tormentors
+from torture.arena import Arena
+from torture.tormentors import DEBUGFS
+
+MACHINE = Machine(cpus=2, nodes=2, swap="disk", swap_mib=256)
+ZRAM_MIB = 256
+# How long past the end a thread may go on trying for its first success, or finishing its last.
+OVERTIME_S = 300
+
+Action = Callable[[Arena, Random], bool]
+# For each: the number of threads, and the longest pause between two turns, in seconds.
+ACTIONS: dict[Action, tuple[int, float]] = {
+    loads.churn: (6, 0.1),
+    loads.stress_ng: (1, 10),
+    loads.fill_the_machine: (1, 20),
+    tormentors.switch_features: (1, 10),
+    tormentors.set_min_ttl: (1, 20),
+    tormentors.resize_cgroup: (1, 1),
+    tormentors.move_between_cgroups: (1, 2),
+    tormentors.replace_cgroups: (1, 6),
+    tormentors.age_by_debugfs: (2, 2),
+    tormentors.evict_by_debugfs: (2, 4),
+    tormentors.reclaim: (2, 4),
+    tormentors.compact: (1, 20),
+    tormentors.split_huge_pages: (1, 20),
+    tormentors.cycle_swap: (1, 20),
+    tormentors.cycle_memory: (1, 20),
+    tormentors.fail_slab: (1, 30),
+    tormentors.fail_pages: (1, 30),
+    tormentors.fail_swap_io: (1, 30),
+}
+AUDITS = (audit.lists_are_sound, audit.counters_agree, audit.cgroups_are_freed)
+# What a test needs of the kernel, beyond the engine.
+NEEDS: dict[object, str] = {
+    tormentors.cycle_memory: "/sys/devices/system/memory",
+    tormentors.fail_slab: f"{DEBUGFS}/failslab",
+    tormentors.fail_pages: f"{DEBUGFS}/fail_page_alloc",
+    tormentors.fail_swap_io: f"{DEBUGFS}/fail_make_request",
+    audit.lists_are_sound: f"{DEBUGFS}/lru_gen_check",
+}
+
+
+def can_run(test: object) -> bool:
+    return os.path.exists(NEEDS.get(test, DEBUGFS))
+
+
+class Actor(threading.Thread):
+    def __init__(self, arena: Arena, action: Action, number: int) -> None:
+        super().__init__(daemon=True)
+        self.arena, self.action = arena, action
+        self.random = Random(f"{arena.run.options.seed} {action.__name__} {number}")
+        self.effects = 0
+        self.error: Exception | None = None
+
+    def run(self) -> None:
+        try:
+            while not self.arena.over.is_set():
+                self.effects += self.action(self.arena, self.random)
+                self.arena.pause(self.random, ACTIONS[self.action][1] if self.effects else 1)
+        except Exception as error:
+            self.error = error
+            self.arena.over.set()
+
+
+def prepare(run: Run) -> None:
+    check_machine(MACHINE)
+    if not programs.on_path("stress-ng"):
+        raise Skip("stress-ng is not on PATH")
+
+    run.pin_harness()
+    write_text("/proc/self/oom_score_adj", -1000)
+    run.set_sysctl("vm.oom_dump_tasks", 0)
+    run.set_knob(tormentors.ENABLED, "0x0007")
+    run.cleanup.callback(write_text, ZSWAP, counters.read_text(ZSWAP))
+    run.set_thp("madvise")
+    run.set_knob(f"{THP}/hugepages-64kB/enabled", "madvise")
+
+    write_text("/sys/block/zram0/disksize", f"{ZRAM_MIB}M")
+    run.cleanup.callback(write_text, "/sys/block/zram0/reset", 1)
+    run.call(["mkswap", "--quiet", "/dev/zram0"])
+    run.call(["swapon", "/dev/zram0"])
+    run.cleanup.callback(run.call, ["swapoff", "/dev/zram0"])
+    aim_faults(run)
+
+
+def aim_faults(run: Run) -> None:
+    """Allocations fail only for the churners, which ask for it, and I/O only for swap."""
+    allocations = {"verbose": 0, "task-filter": "Y", "ignore-gfp-wait": "N"}
+    settings = {
+        tormentors.fail_slab: allocations,
+        tormentors.fail_pages: allocations | {"min-order": 0, "ignore-gfp-highmem": "N"},
+        tormentors.fail_swap_io: {"verbose": 0},
+    }
+    for fault in filter(can_run, settings):
+        for knob, value in settings[fault].items():
+            run.set_knob(f"{NEEDS[fault]}/{knob}", value)
+    if can_run(tormentors.fail_swap_io):
+        for device in map(os.path.basename, tormentors.swap_devices()):
+            run.set_knob(f"/sys/class/block/{device}/make-it-fail", 1)
+
+
+def torture(arena: Arena) -> list[Actor]:
+    actions = set(filter(can_run, ACTIONS))
+    actors = [Actor(arena, action, n) for action in actions for n in range(ACTIONS[action][0])]
+    for actor in actors:
+        actor.start()
+    arena.over.wait(arena.run.options.seconds)
+
+    deadline = time.monotonic() + OVERTIME_S
+    while time.monotonic() < deadline and not arena.over.wait(1):
+        if {actor.action for actor in actors if actor.effects} == actions:
+            break
+    arena.over.set()
+
+    deadline = time.monotonic() + OVERTIME_S
+    for actor in actors:
+        actor.join(max(0, deadline - time.monotonic()))
+    return actors
+
+
+def judge(actors: list[Actor]) -> None:
+    effects = sum(actor.effects for actor in actors)
+    comment(f"took effect {effects} times")
+    for actor in actors:
+        if actor.error or actor.is_alive():
+            raise Failure(repr(actor.error) if actor.error else "it hangs")
+    if not effects:
+        raise Failure("it never took effect")
+
+
+def run_tests(run: Run) -> bool:
+    before, evicted = counters.vmstat(), counters.engine_evictions()
+    arena = Arena(run)
+    actors = torture(arena)
+    evicted = counters.engine_evictions() - evicted
+    kills = counters.since(before, counters.vmstat())["oom_kill"]
+    arena.fell()
+    verdicts: list[bool] = []
+
+    def report(subject: Callable[..., object], test: Callable[[], None]) -> None:
+        title = f"{len(verdicts) + 1} {subject.__name__}"
+        try:
+            if can_run(subject):
+                test()
+            else:
+                title += f" # SKIP needs {NEEDS[subject]}"
+            verdicts.append(True)
+        except Failure as failure:
+            comment(str(failure))
+            verdicts.append(False)
+        print(f"{'ok' if verdicts[-1] else 'not ok'} {title}", flush=True)
+
+    def engine_reclaimed() -> None:
+        comment(f"the engine evicted {evicted} pages; there were {kills} OOM kills")
+        if not evicted:
+            raise Failure("no memory pressure")
+
+    print(f"KTAP version 1\n1..{len(ACTIONS) + 1 + len(AUDITS)}")
+    for action in ACTIONS:
+        report(action, partial(judge, [one for one in actors if one.action is action]))
+    report(engine_reclaimed, engine_reclaimed)
+    for check in AUDITS:
+        report(check, partial(check, run))
+    return all(verdicts)
+
+
+def main(argv: list[str]) -> int:
+    parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add("--seconds", type=positive, default=60, help="default: 60")
+    add("--seed", type=integer(0, 2**31 - 1), default=1, help="default: 1")
+    add("--dir", type=os.path.abspath, help="a folder on a disk; default: $LRU_GEN_TEST_DIR")
+    options: Namespace = parser.parse_args(argv)
+    try:
+        with ExitStack() as cleanup:
+            run = Run(Case("torture", prepare, MACHINE, ()), options, cleanup)
+            prepare(run)
+            return KSFT_PASS if run_tests(run) else KSFT_FAIL
+    except Skip as reason:
+        print(f"KTAP version 1\n1..0 # SKIP {reason}")
+        return KSFT_SKIP
