@@ -164,6 +164,22 @@ TEST_F_TIMEOUT(shares, add_up_to_what_was_asked, SLOW_TEST)
 	EXPECT_LE(percent_of_asked, 103);
 }
 
+TEST_F_TIMEOUT(shares, of_empty_cgroups_cost_no_visits, SLOW_TEST)
+{
+	char *empty[NR_JOBS];
+	struct job job;
+
+	REQUIRE(NEED_STATS);
+	job = job_start(self->cgroup, 0, SIZE);
+	for (int i = 0; i < NR_JOBS; i++)
+		empty[i] = cgroup_create(self->cgroup, format("empty%d", i));
+	reclaim_among(&job, 1, 4, MIB(1));
+
+	EXPECT_GT(full_counter(job.cgroup, "memcg_visits"), 0);
+	for (int i = 0; i < NR_JOBS; i++)
+		EXPECT_EQ(0, full_counter(empty[i], "memcg_visits"));
+}
+
 /* A memcg with nothing to give leaves the queue, and must find its way back. */
 FIXTURE(not_forgotten) { char *cgroup; };
 FIXTURE_SETUP(not_forgotten) { SANDBOX_SETUP(NEED_MACHINE | NEED_DISK); }
