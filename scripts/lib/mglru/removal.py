@@ -7,6 +7,7 @@ which is compared with what the patchset was last checked against.
 """
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from mglru import cache, process
@@ -99,7 +100,15 @@ CHECKED_DIGESTS = {
 }
 
 
-def remove_implementation(tree: Path) -> dict[str, str]:
+# Is told a file's name and what does not fit in it. If it returns, the removal carries on.
+OnMisfit = Callable[[str, str], None]
+
+
+def _refuse(_name: str, problem: str) -> None:
+    raise Error(problem)
+
+
+def remove_implementation(tree: Path, on_misfit: OnMisfit = _refuse) -> dict[str, str]:
     """Remove the feature, as if it were configured off. Return a digest of each file's loss."""
     # -x2 fails on errors alone, -c prints what would go, and -B leaves no doubled blank line.
     unifdef = ["unifdef", "-x2", *(f"-U{symbol}" for symbol in SYMBOLS)]
@@ -108,25 +117,27 @@ def remove_implementation(tree: Path) -> dict[str, str]:
         removed[name] = process.run(f"read {name}", [*unifdef, "-c", name], cwd=tree)
         process.run(f"strip {name}", [*unifdef, "-B", "-m", name], cwd=tree)
     for name, pattern in RANGES:
-        removed[name] = removed.get(name, "") + _cut(tree, name, pattern, "upstream's definitions")
+        text = _cut(tree, name, pattern, "upstream's definitions", on_misfit)
+        removed[name] = removed.get(name, "") + text
     for name in DOCUMENTS:
         (tree / name).unlink()
     return {name: cache.key(text) for name, text in removed.items()}
 
 
-def remove_stubs(tree: Path) -> None:
+def remove_stubs(tree: Path, on_misfit: OnMisfit = _refuse) -> None:
     for name, functions in STUBS.items():
         for function in functions:
             head = rf"^static (?:inline\n)?[^(\n]*\b{function}\([^)]*\)"
             body = r"(?: \{\}\n|\n\{\n(?:.*\n)*?\}\n)"
-            _cut(tree, name, head + body, f"the stub of {function}()")
+            _cut(tree, name, head + body, f"the stub of {function}()", on_misfit)
 
 
-def _cut(tree: Path, name: str, pattern: str, what: str) -> str:
+def _cut(tree: Path, name: str, pattern: str, what: str, on_misfit: OnMisfit) -> str:
     text = (tree / name).read_text(encoding="utf-8")
     matches = list(re.finditer(pattern, text, re.MULTILINE))
     if len(matches) != 1:
-        raise Error(f"{name} does not fit: expected {what} once, found {len(matches)}")
+        on_misfit(name, f"{name} does not fit: expected {what} once, found {len(matches)}")
+        return ""
     before, after = text[: matches[0].start()], text[matches[0].end() :]
     if before.endswith("\n\n"):
         after = after.lstrip("\n")

@@ -27,10 +27,9 @@ class Trial:
         for name in self.origin.conditional_files():
             if name not in removal.STUBS:
                 self.conflicts.append(f"{name} has CONFIG_LRU_GEN code that the removal overlooks")
-        with self._collecting_failed_cuts():
-            removal.remove_implementation(self.stage)
-            removed = self._read(removal.FILES)
-            removal.remove_stubs(self.stage)
+        removal.remove_implementation(self.stage, self._note_misfit)
+        removed = self._read(removal.FILES)
+        removal.remove_stubs(self.stage, self._note_misfit)
         return removed
 
     def apply(self, files: Mapping[str, Path]) -> Changes:
@@ -74,24 +73,10 @@ class Trial:
         paths = {name: self.stage / name for name in names}
         return {name: File.read(path) if path.exists() else None for name, path in paths.items()}
 
-    @contextmanager
-    def _collecting_failed_cuts(self) -> Iterator[None]:
-        """The removal stops at the first anchor or stub that it misses. Have it carry on."""
-        cut = removal._cut
-
-        def attempt(tree: Path, name: str, pattern: str, what: str) -> str:
-            try:
-                return cut(tree, name, pattern, what)
-            except Error as error:
-                if self.originals[name]:
-                    self.conflicts.append(str(error))
-                return ""
-
-        removal._cut = attempt
-        try:
-            yield
-        finally:
-            removal._cut = cut
+    def _note_misfit(self, name: str, problem: str) -> None:
+        # A missing file has been named already.
+        if self.originals[name]:
+            self.conflicts.append(problem)
 
 
 @contextmanager
