@@ -32,8 +32,8 @@
 #define WATCH_SHARE		4
 /* The sums decay this often in one watch... */
 #define STEPS_PER_WATCH		4
-/* ...and remember this many steps, so that a new phase soon outweighs the last. */
-#define MEMORY_STEPS		8
+/* ...and remember one turnover: more than a burst of refaults, less than a phase. */
+#define MEMORY_STEPS		(WATCH_SHARE * STEPS_PER_WATCH)
 /* The guess counts as much as this many refaults: half a batch. */
 #define PRIOR_WEIGHT		16
 /* A page that has been reused is guessed to return this many times sooner. */
@@ -140,9 +140,15 @@ u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
 	int age = lru_gen_oldest_age(census, type, class);
 	u64 idle = census->idle[age];
 	u64 capacity = census->capacity;
+	unsigned long refaults = record->refaults;
 	u64 guess, cap;
 
 	if (class == LRU_GEN_PROTECTED) {
+		/*
+		 * Such a page comes back unprotected, and may well miss again. This also
+		 * breaks the tie in a loop, whose pages all return after the same time.
+		 */
+		refaults += refaults / 2;
 		/* Its past counts for ever less once it has sat out a turnover and a half. */
 		guess = max(idle / PROTECTED_ODDS, idle - min(idle, capacity * 3 / 2));
 		/* A page that was in use a moment ago has not been seen to stay away. */
@@ -156,6 +162,5 @@ u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
 		cap = capacity * MAX_PROBATION_RESPITE;
 	}
 
-	return min(cap, div64_ul(record->exposure + PRIOR_WEIGHT * guess,
-				 record->refaults + PRIOR_WEIGHT));
+	return min(cap, div64_ul(record->exposure + PRIOR_WEIGHT * guess, refaults + PRIOR_WEIGHT));
 }

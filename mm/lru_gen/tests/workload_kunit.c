@@ -144,12 +144,19 @@ static void a_working_set_survives_scans_larger_than_memory(struct kunit *test)
 	}
 }
 
-/* LRU would miss every page, and the best policy a fifth of them. */
+/* LRU would miss every page, and the best policy only the excess. */
 static void most_of_a_loop_larger_than_memory_stays(struct kunit *test)
 {
-	int size = NR_FRAMES * 5 / 4;
+	for (int excess = NR_FRAMES / 8; excess <= NR_FRAMES / 2; excess += NR_FRAMES / 16) {
+		struct cache *cache = new_cache(test);
+		int size = NR_FRAMES + excess, rounds = 8, misses = 0;
 
-	KUNIT_EXPECT_LT(test, read_range(new_cache(test), 0, size, 10), size / 2);
+		read_range(cache, 0, size, rounds);
+		for (int round = 0; round < rounds; round++)
+			misses += read_range(cache, 0, size, 1);
+		KUNIT_EXPECT_LT_MSG(test, misses / rounds, excess + NR_FRAMES / 8,
+				    "with an excess of %d", excess);
+	}
 }
 
 static void a_new_working_set_displaces_the_old(struct kunit *test)
