@@ -9,6 +9,7 @@
 #include <linux/jump_label.h>
 #include <linux/mmzone.h>
 
+struct folio_batch;
 struct page_vma_mapped_walk;
 
 /**
@@ -29,7 +30,7 @@ struct lru_gen_shadow {
 
 /* Called only if lru_gen_enabled(), so they need no stubs. */
 bool lru_gen_mark_accessed(struct folio *folio);
-void lru_gen_record_access(struct lruvec *lruvec, struct folio *folio);
+void lru_gen_record_batch(struct folio_batch *fbatch);
 bool lru_gen_look_around(struct page_vma_mapped_walk *pvmw, unsigned int nr);
 void lru_gen_eviction(struct folio *folio, struct lru_gen_shadow *shadow);
 void lru_gen_refault(struct folio *folio, const struct lru_gen_shadow *shadow);

@@ -6,6 +6,7 @@
  * that brought it in, or the one that readahead foresaw, and only marks it.
  * The second protects it. Any use moves it to the youngest generation.
  */
+#include <linux/folio_batch.h>
 #include <linux/page_idle.h>
 
 #include "internal.h"
@@ -103,10 +104,28 @@ static void record_accesses(struct lruvec *lruvec, struct folio **folios, int nr
 	account_promotions(lruvec, &run);
 }
 
-/* Drains the per-CPU batch of mm/folio.c, under the folio's lru_lock. */
-void lru_gen_record_access(struct lruvec *lruvec, struct folio *folio)
+/*
+ * Drain a per-CPU batch of mm/folio.c. Its references keep the folios from being
+ * migrated or uncharged, so only reparenting can change their lruvec.
+ */
+void lru_gen_record_batch(struct folio_batch *fbatch)
 {
-	record_accesses(lruvec, &folio, 1, false);
+	struct folio **folios = fbatch->folios;
+	int left = folio_batch_count(fbatch);
+
+	while (left) {
+		unsigned long flags;
+		struct lruvec *lruvec = folio_lruvec_lock_irqsave(folios[0], &flags);
+		int nr = 1;
+
+		while (nr < left && folio_matches_lruvec(folios[nr], lruvec))
+			nr++;
+		record_accesses(lruvec, folios, nr, false);
+		lruvec_unlock_irqrestore(lruvec, flags);
+		folios += nr;
+		left -= nr;
+	}
+	folios_put(fbatch);
 }
 
 /**
@@ -149,7 +168,7 @@ static bool is_too_old(struct folio *folio, int slot)
  *
  * A folio needs the lock once to be protected, and then once in a generation.
  *
- * Return: false if the folio has to move, through lru_gen_record_access().
+ * Return: false if the folio has to move, through lru_gen_record_batch().
  */
 bool lru_gen_mark_accessed(struct folio *folio)
 {
