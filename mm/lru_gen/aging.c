@@ -58,7 +58,9 @@ static void begin_aging(struct lruvec *lruvec)
 {
 	struct lru_gen_aging *aging = &lruvec->lru_gen.aging;
 
-	if (lru_gen_features() & LRU_GEN_FEATURE_WALKS) {
+	/* A node without memory must leave no cursor on an mm list: see drop_cursor(). */
+	if (lru_gen_features() & LRU_GEN_FEATURE_WALKS &&
+	    node_state(lruvec_pgdat(lruvec)->node_id, N_MEMORY)) {
 		lru_gen_begin_walk(lruvec);
 		WRITE_ONCE(aging->phase, LRU_GEN_WALKING);
 	} else {
@@ -192,12 +194,13 @@ int lru_gen_ttl_min_age(const struct lru_gen_gens *gens, const struct lru_gen_ce
 	unsigned long closed = now;
 	int age;
 
+	/* Ranges, since on 32 bits a generation may be too old for time_before(). */
 	for (age = 0; age < LRU_GEN_NR_GENS; age++) {
 		unsigned long born = READ_ONCE(gens->birth[age].jiffies);
-		bool vague = time_after(closed, born + ttl);
+		bool vague = !time_in_range(closed, born - ttl, born + ttl);
 		unsigned long hold = vague ? umin(ttl, MIN_TTL_GRACE) : ttl;
 
-		if (!time_before(now, closed + hold))
+		if (!time_in_range_open(now, closed - hold, closed + hold))
 			break;
 
 		for_each_lru_gen_type(type)

@@ -123,11 +123,16 @@ int lru_gen_touch_alike(struct lru_gen_gens *gens, struct folio **folios, int nr
 	return done;
 }
 
-static bool claim_folio(struct folio *folio, bool may_unmap)
+/* Left in an old generation, a folio that may not be taken would hide the younger ones. */
+static void pass_over(struct lru_gen_gens *gens, struct folio *folio)
 {
-	if (!may_unmap && folio_mapped(folio))
-		return false;
+	lru_gen_unlink(gens, folio);
+	lru_gen_forget_age(folio);
+	lru_gen_link(gens, folio, false);
+}
 
+static bool claim_folio(struct folio *folio)
+{
 	/* Without PG_lru someone else is taking it; without a reference it is being freed. */
 	if (!folio_test_lru(folio) || !folio_try_get(folio))
 		return false;
@@ -174,7 +179,9 @@ unsigned long lru_gen_isolate(struct lru_gen_gens *gens, const struct lru_gen_so
 		long size = folio_nr_pages(folio);
 
 		seen += size;
-		if (claim_folio(folio, may_unmap)) {
+		if (!may_unmap && folio_mapped(folio)) {
+			pass_over(gens, folio);
+		} else if (claim_folio(folio)) {
 			set_mask_bits(&folio->flags.f, clear, set);
 			list_move(&folio->lru, isolated);
 			taken += size;

@@ -92,12 +92,14 @@ static void lru_gen_wait_for_progress(struct pglist_data *pgdat, struct scan_con
 {
 	unsigned int awaited = max(sc->nr.dirty, sc->nr.writeback);
 
-	if (current_is_kswapd() || !current_may_throttle() || sc->hibernation_mode ||
-	    fatal_signal_pending(current))
+	if (current_is_kswapd() || sc->hibernation_mode || fatal_signal_pending(current))
 		return;
 
 	/* Node reclaim that may not write has other nodes to turn to. */
-	if (sc->may_writepage && awaited && (awaited >= sc->nr.taken / 2 || !sc->priority)) {
+	if (!sc->may_writepage)
+		return;
+
+	if (current_may_throttle() && awaited && (awaited >= sc->nr.taken / 2 || !sc->priority)) {
 		if (sc->nr.dirty > sc->nr.writeback)
 			wakeup_flusher_threads(WB_REASON_VMSCAN);
 		reclaim_throttle(pgdat, VMSCAN_THROTTLE_WRITEBACK);

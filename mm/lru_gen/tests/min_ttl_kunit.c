@@ -99,6 +99,14 @@ static void the_wrap_of_jiffies_changes_nothing(struct kunit *test)
 	}
 }
 
+static void a_generation_from_half_a_wrap_ago_is_of_unknown_age(struct kunit *test)
+{
+	struct scene *scene = new_scene(test, LONG_AGO, LONG_MAX + 2 * TTL, TTL);
+
+	KUNIT_EXPECT_EQ(test, min_age(scene, TTL), 1);
+	KUNIT_EXPECT_TRUE(test, scene->pending);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_ttl_of_zero_holds_nothing),
 	KUNIT_CASE(a_generation_is_held_until_the_ttl_after_it_closed),
@@ -107,6 +115,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(the_grace_is_no_longer_than_the_ttl),
 	KUNIT_CASE(only_protected_pages_are_worth_waiting_for),
 	KUNIT_CASE(the_wrap_of_jiffies_changes_nothing),
+	KUNIT_CASE(a_generation_from_half_a_wrap_ago_is_of_unknown_age),
 	{}
 };
 

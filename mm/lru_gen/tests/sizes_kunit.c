@@ -109,6 +109,21 @@ static void isolation_passes_over_folios_that_it_cannot_have(struct kunit *test)
 	KUNIT_EXPECT_PTR_EQ(test, isolated.next, &mapped->lru);
 }
 
+static void a_mapped_folio_that_may_not_be_taken_gets_out_of_the_way(struct kunit *test)
+{
+	struct lru_gen_source source = { LRU_GEN_DOOMED_SLOT, LRU_GEN_FILE };
+	struct folio *mapped = new_folio(test, LRU_GEN_FILE, ZONE_NORMAL, 0);
+	struct lru_gen_gens *gens = new_gens(test);
+	unsigned long scanned;
+	LIST_HEAD(isolated);
+
+	atomic_inc(&mapped->_mapcount);
+	lru_gen_link(gens, mapped, true);
+	lru_gen_isolate(gens, &source, ZONE_NORMAL, 1, false, &isolated, &scanned);
+	KUNIT_EXPECT_EQ(test, lru_gen_folio_slot(mapped), gens->youngest);
+	KUNIT_EXPECT_STREQ(test, verdict(gens), "ok");
+}
+
 static void a_splice_hands_over_everything_and_the_orphans_go_first(struct kunit *test)
 {
 	struct lru_gen_gens *child = new_gens(test), *parent = new_gens(test);
@@ -263,6 +278,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_census_counts_only_what_the_reclaimer_can_reach),
 	KUNIT_CASE(isolation_takes_whole_folios_and_no_more_than_it_must),
 	KUNIT_CASE(isolation_passes_over_folios_that_it_cannot_have),
+	KUNIT_CASE(a_mapped_folio_that_may_not_be_taken_gets_out_of_the_way),
 	KUNIT_CASE(a_splice_hands_over_everything_and_the_orphans_go_first),
 	KUNIT_CASE(the_validator_catches_planted_faults),
 	KUNIT_CASE(sizes_stay_exact_through_a_random_sequence),
