@@ -37,6 +37,8 @@ BOOT = {
 LINT = {"perl": "perl", "shellcheck": "shellcheck", "sparse": "sparse"}
 TORTURE = {"choom": "util-linux", "stress-ng": "stress-ng"}
 WORKLOADS = {"fio": "fio", "memcached": "memcached", "memcaslap": "libmemcached-tools"}
+# Another of our commands, or a new machine's first upgrade, may be installing.
+DPKG_LOCK_WAIT_S = 600
 
 
 def cpus() -> int:
@@ -72,6 +74,7 @@ def install(packages: list[str]) -> None:
         raise Error(f"install these Debian packages, or their equivalents, as root: {names}")
     say(f"installing{' with sudo' if sudo else ''}: {names}")
     apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-q"]
+    apt += ["-o", f"DPkg::Lock::Timeout={DPKG_LOCK_WAIT_S}"]
     # One unreachable third-party source fails the update, yet need not stop the install.
     subprocess.run([*apt, "update"], stdout=sys.stderr)
     command = [*apt, "install", "-y", "--no-install-recommends", *packages]

@@ -128,6 +128,7 @@ def test_only_missing_packages_are_installed(tmp_path, monkeypatch, capfd, uid):
     install = (tmp_path / "calls").read_text().splitlines()[-1]
     assert install.startswith("sudo" if uid else "env")
     assert install.endswith("install -y --no-install-recommends wanted wanted-dev")
+    assert "-o DPkg::Lock::Timeout=" in install
     assert "wanted wanted-dev" in capfd.readouterr().err
 
 
