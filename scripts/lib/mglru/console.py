@@ -33,6 +33,15 @@ def warnings(log: str) -> tuple[str, ...]:
     return tuple(lines)
 
 
+def stale_breakpoint(log: str) -> bool:
+    """Whether the first trouble is QEMU running a breakpoint that is no longer in memory."""
+    trouble = _TROUBLE.search(log)
+    if not trouble or not trouble[1].startswith("Oops: int3"):
+        return False
+    trapped = re.search(r"Code: .* (\w\w) <\w\w>", log[trouble.end() :])
+    return bool(trapped and trapped[1] != "cc")
+
+
 def excerpt(log: str, lines: int = 80) -> str:
     """The part that explains a failure: from just before the first trouble, or else the end."""
     match = _TROUBLE.search(log)

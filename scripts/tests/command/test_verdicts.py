@@ -40,6 +40,21 @@ def test_an_oom_kill_is_not_a_kernel_bug():
     assert console.warnings(log + VERDICT.format(1 << 18)) == ()
 
 
+@pytest.mark.parametrize(
+    ("earlier", "oops", "byte", "stale"),
+    [
+        ("fine", "int3", "0f", True),
+        ("fine", "int3", "cc", False),
+        ("fine", "invalid opcode", "0f", False),
+        ("WARNING: mm/vmscan.c:1", "int3", "0f", False),
+    ],
+)
+def test_only_a_breakpoint_that_is_gone_is_the_emulators_fault(earlier, oops, byte, stale):
+    lines = [earlier, f"Oops: {oops}: 0000 [#1] SMP", f"Code: 44 24 20 {byte} <1f> 44 00 00"]
+    lines.append("Code: 00 0f 05 <48> 3d")
+    assert console.stale_breakpoint("".join(f"[    1.0] {line}\n" for line in lines)) == stale
+
+
 def test_a_silenced_warning_shows_in_the_taint():
     assert console.warnings(VERDICT.format(1 << 9)) == ("tainted by a warning",)
 

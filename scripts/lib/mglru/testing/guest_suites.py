@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from mglru import guest, host, process, programs
+from mglru import console, guest, host, process, programs
 from mglru.errors import Error
 from mglru.guest import GuestResult, Machine
 from mglru.testing.context import Context
@@ -19,6 +19,7 @@ ENABLED = "/sys/kernel/mm/lru_gen/enabled"
 # Lockdep and mm's checks cost this much time and memory.
 DEBUG_SLOWDOWN = 5
 DEBUG_MEMORY_MIB = 64
+EMULATOR_RETRIES = 2
 
 
 def _job(
@@ -42,8 +43,15 @@ def _job(
         timeout *= DEBUG_SLOWDOWN
         machine = dataclasses.replace(machine, memory_mib=machine.memory_mib + DEBUG_MEMORY_MIB)
 
-    def run() -> list[Result]:
+    def boot(retries: int) -> GuestResult:
         outcome = guest.run(kernel, machine, argv, timeout=timeout, env=env, cwd=cwd)
+        if retries and console.stale_breakpoint(outcome.console):
+            process.say(f"{name}: QEMU ran a breakpoint that was already gone; booting again")
+            return boot(retries - 1)
+        return outcome
+
+    def run() -> list[Result]:
+        outcome = boot(0 if machine.uses_kvm else EMULATOR_RETRIES)
         results = parse(outcome)
         try:
             outcome.check()
