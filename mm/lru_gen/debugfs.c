@@ -16,10 +16,15 @@
 /**
  * struct reader - An open file. Each memcg is one record.
  * @show_lruvec: Prints the rows under a node.
+ * @record: The next to show. Its reference is kept between reads: counting up to
+ *          @pos again would skip a memcg for each earlier one that has gone.
+ * @pos: Its position.
  * @path: Room for a cgroup's path.
  */
 struct reader {
 	void (*show_lruvec)(struct seq_file *m, struct lruvec *lruvec);
+	void *record;
+	loff_t pos;
 	char path[PATH_MAX];
 };
 
@@ -36,22 +41,29 @@ static struct mem_cgroup *record_memcg(void *record)
 
 static void *records_next(struct seq_file *m, void *record, loff_t *pos)
 {
-	++*pos;
-	return mem_cgroup_iter(NULL, record_memcg(record), NULL);
+	struct reader *reader = m->private;
+
+	reader->pos = ++*pos;
+	reader->record = mem_cgroup_iter(NULL, record_memcg(record), NULL);
+	return reader->record;
 }
 
 static void *records_start(struct seq_file *m, loff_t *pos)
 {
-	void *record = memcg_record(mem_cgroup_iter(NULL, NULL, NULL));
+	struct reader *reader = m->private;
 
-	for (loff_t at = 0; record && at < *pos;)
-		record = records_next(m, record, &at);
-	return record;
+	if (*pos && *pos == reader->pos)
+		return reader->record;
+
+	mem_cgroup_iter_break(NULL, record_memcg(reader->record));
+	reader->record = memcg_record(mem_cgroup_iter(NULL, NULL, NULL));
+	for (reader->pos = 0; reader->record && reader->pos < *pos;)
+		records_next(m, reader->record, &reader->pos);
+	return reader->record;
 }
 
 static void records_stop(struct seq_file *m, void *record)
 {
-	mem_cgroup_iter_break(NULL, record_memcg(record));
 }
 
 static int records_show(struct seq_file *m, void *record)
@@ -189,6 +201,15 @@ static int open_records(struct inode *inode, struct file *file)
 	return 0;
 }
 
+static int release_records(struct inode *inode, struct file *file)
+{
+	struct seq_file *m = file->private_data;
+	struct reader *reader = m->private;
+
+	mem_cgroup_iter_break(NULL, record_memcg(reader->record));
+	return seq_release_private(inode, file);
+}
+
 static ssize_t write_commands(struct file *file, const char __user *from, size_t size, loff_t *pos)
 {
 	char *text __free(kvfree) = NULL;
@@ -208,14 +229,14 @@ static ssize_t write_commands(struct file *file, const char __user *from, size_t
 static const struct file_operations generations_fops = {
 	.write = write_commands,
 	.open = open_records,
-	.release = seq_release_private,
+	.release = release_records,
 	.llseek = seq_lseek,
 	.read = seq_read,
 };
 
 static const struct file_operations statistics_fops = {
 	.open = open_records,
-	.release = seq_release_private,
+	.release = release_records,
 	.llseek = seq_lseek,
 	.read = seq_read,
 };

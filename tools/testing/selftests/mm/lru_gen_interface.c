@@ -133,6 +133,31 @@ TEST_F(listing, follows_the_tree)
 	}
 }
 
+TEST_F(listing, skips_nobody_when_a_memcg_goes_between_reads)
+{
+	char *gone = cgroup_create(self->cgroup, "gone");
+	char *next = cgroup_create(self->cgroup, "next");
+	char *gone_id = format("memcg %lu ", cgroup_id(gone));
+	char *next_id = format("memcg %lu ", cgroup_id(next));
+	FILE *file = fopen(LRU_GEN, "r");
+	char line[PATH_MAX];
+
+	/* Small reads, so that the kernel prepares one memcg at a time. */
+	ASSERT_NE(NULL, file);
+	setbuf(file, NULL);
+	do {
+		ASSERT_NE(NULL, fgets(line, sizeof(line), file));
+	} while (!strstr(line, gone_id));
+
+	ASSERT_EQ(0, cg_destroy(gone));
+	while (strstr(read_file_text(LRU_GEN), gone_id))
+		usleep(10 * 1000);
+
+	do {
+		ASSERT_NE(NULL, fgets(line, sizeof(line), file));
+	} while (!strstr(line, next_id));
+}
+
 TEST_F(listing, new_memcg_has_four_empty_generations)
 {
 	struct generation gens[NR_GENS];
