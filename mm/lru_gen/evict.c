@@ -15,8 +15,11 @@
  * @lruvec: The lruvec.
  * @sc: The reclaimer.
  * @types: The types that it may evict.
+ * @aged_types: Those, and the types that other reclaimers may evict.
+ * @restricted: Others may evict from a type or a zone that it may not.
  * @terms: Its other limits and preferences.
- * @census: The sizes before the current batch.
+ * @census: The sizes before the current batch, of what it may evict.
+ * @whole: If @restricted, the same for what the others may.
  * @scanned: Pages that it has looked at.
  * @reclaimed: Pages that it has freed.
  * @writing: Pages that it has sent to swap, and not yet freed.
@@ -26,8 +29,11 @@ struct lru_gen_run {
 	struct lruvec *lruvec;
 	struct scan_control *sc;
 	unsigned int types;
+	unsigned int aged_types;
+	bool restricted;
 	struct lru_gen_terms terms;
 	struct lru_gen_census census;
+	struct lru_gen_census whole;
 	unsigned long scanned;
 	unsigned long reclaimed;
 	unsigned long writing;
@@ -70,10 +76,32 @@ static unsigned int lru_gen_reclaimable_types(struct pglist_data *pgdat, struct 
 	return *swappiness ? LRU_GEN_ALL_TYPES : BIT(LRU_GEN_FILE);
 }
 
+/* Recent evictions count too, since a swap device that is nearly full comes and goes. */
+static bool lru_gen_anon_in_play(struct lruvec *lruvec)
+{
+	struct mem_cgroup *memcg = lruvec_memcg(lruvec);
+
+	return lru_gen_evicted_lately(&lruvec->lru_gen.feedback, LRU_GEN_ANON) ||
+	       (mem_cgroup_swappiness(memcg) &&
+		can_reclaim_anon_pages(memcg, lruvec_pgdat(lruvec)->node_id, NULL));
+}
+
 static void lru_gen_recount(struct lru_gen_run *run)
 {
-	lru_gen_take_census(&run->lruvec->lru_gen.gens, run->types, run->sc->reclaim_idx,
-			    &run->census);
+	struct lru_gen_gens *gens = &run->lruvec->lru_gen.gens;
+
+	lru_gen_take_census(gens, run->types, run->sc->reclaim_idx, &run->census);
+	if (run->restricted)
+		lru_gen_take_census(gens, run->aged_types, MAX_NR_ZONES - 1, &run->whole);
+}
+
+/*
+ * The generations and the feedback serve every reclaimer. One that sees few pages,
+ * as boosted kswapd does, would hurry both if it went by its own view.
+ */
+static const struct lru_gen_census *lru_gen_whole_census(const struct lru_gen_run *run)
+{
+	return run->restricted ? &run->whole : &run->census;
 }
 
 static void lru_gen_begin_run(struct lru_gen_run *run, struct lruvec *lruvec,
@@ -84,6 +112,10 @@ static void lru_gen_begin_run(struct lru_gen_run *run, struct lruvec *lruvec,
 	run->terms = (struct lru_gen_terms){};
 	run->types = lru_gen_reclaimable_types(lruvec_pgdat(lruvec), lruvec_memcg(lruvec), sc,
 					       &run->terms.swappiness);
+	run->aged_types = (run->types & BIT(LRU_GEN_ANON)) || lru_gen_anon_in_play(lruvec) ?
+			  LRU_GEN_ALL_TYPES : BIT(LRU_GEN_FILE);
+	run->restricted = run->types != run->aged_types ||
+			  sc->reclaim_idx < lruvec_pgdat(lruvec)->nr_zones - 1;
 	run->scanned = 0;
 	run->reclaimed = 0;
 	run->writing = 0;
@@ -146,7 +178,7 @@ static bool lru_gen_isolate_batch(struct lru_gen_run *run, struct lru_gen_batch 
 	run->terms.tilt = (int)get_random_u32_below(2 * LRU_GEN_MAX_TILT + 1) - LRU_GEN_MAX_TILT;
 
 	lruvec_lock_irq(lruvec);
-	lru_gen_update_feedback(&lru_gen->feedback, &run->census, lru_gen->gens.clock);
+	lru_gen_update_feedback(&lru_gen->feedback, lru_gen_whole_census(run), lru_gen->gens.clock);
 
 	found = lru_gen_choose(lru_gen, &run->census, &run->terms, source);
 	if (found)
@@ -349,11 +381,11 @@ static void lru_gen_evict(struct lru_gen_run *run, unsigned long goal, unsigned 
 
 	for (;;) {
 		struct lru_gen_walk walk = {
-			.types = run->types,
+			.types = run->aged_types,
 			.budget = umax(run->census.capacity >> sc->priority, LRU_GEN_AGING_STEP),
 		};
 
-		if (lru_gen_age_step(run->lruvec, &run->census, &walk, ttl))
+		if (lru_gen_age_step(run->lruvec, lru_gen_whole_census(run), &walk, ttl))
 			lru_gen_recount(run);
 		if (ttl)
 			lru_gen_apply_min_ttl(run, ttl);

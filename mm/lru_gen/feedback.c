@@ -132,6 +132,15 @@ void lru_gen_update_feedback(struct lru_gen_feedback *feedback,
 	WRITE_ONCE(feedback->streaming, is_streaming(feedback, census));
 }
 
+/* Whether pages of @type left in about the last turnover. */
+bool lru_gen_evicted_lately(const struct lru_gen_feedback *feedback, int type)
+{
+	const struct lru_gen_record *records = feedback->records[type];
+
+	/* A stale answer only changes the pace of one run. */
+	return data_race(records[LRU_GEN_PROBATION].ghosts || records[LRU_GEN_PROTECTED].ghosts);
+}
+
 /* For how long a page evicted from this list is expected to stay away. */
 u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
 		    const struct lru_gen_census *census, int type, int class)
@@ -139,7 +148,7 @@ u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
 	const struct lru_gen_record *record = &feedback->records[type][class];
 	int age = lru_gen_oldest_age(census, type, class);
 	u64 idle = census->idle[age];
-	u64 capacity = census->capacity;
+	u64 capacity = READ_ONCE(feedback->capacity);
 	unsigned long refaults = record->refaults;
 	u64 guess, cap;
 

@@ -124,8 +124,14 @@ int lru_gen_touch_alike(struct lru_gen_gens *gens, struct folio **folios, int nr
 }
 
 /* Left in an old generation, a folio that may not be taken would hide the younger ones. */
-static void pass_over(struct lru_gen_gens *gens, struct folio *folio)
+static void pass_over(struct lru_gen_gens *gens, struct lru_gen_list *list, struct folio *folio)
 {
+	/* But min_ttl_ms would take a younger generation for proof of use. */
+	if (folio_test_active(folio) && READ_ONCE(lru_gen_min_ttl)) {
+		list_move(&folio->lru, &list->folios);
+		return;
+	}
+
 	lru_gen_unlink(gens, folio);
 	lru_gen_forget_age(folio);
 	lru_gen_link(gens, folio, false);
@@ -180,7 +186,7 @@ unsigned long lru_gen_isolate(struct lru_gen_gens *gens, const struct lru_gen_so
 
 		seen += size;
 		if (!may_unmap && folio_mapped(folio)) {
-			pass_over(gens, folio);
+			pass_over(gens, list, folio);
 		} else if (claim_folio(folio)) {
 			set_mask_bits(&folio->flags.f, clear, set);
 			list_move(&folio->lru, isolated);

@@ -199,6 +199,7 @@ bool lru_gen_judge_refault(struct lru_gen_feedback *feedback, int type, long nr_
 			   const struct lru_gen_ghost *ghost);
 void lru_gen_update_feedback(struct lru_gen_feedback *feedback,
 			     const struct lru_gen_census *census, unsigned long clock);
+bool lru_gen_evicted_lately(const struct lru_gen_feedback *feedback, int type);
 u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
 		    const struct lru_gen_census *census, int type, int class);
 

@@ -7,6 +7,8 @@
 #define LRU_GEN_YOUNG_ODDS	256
 /* From this priority on, the old generation's promise is no longer believed. */
 #define LRU_GEN_YOUNG_FIRST	(DEF_PRIORITY / 2)
+/* Nor after this many old members in a row whose memory the reclaimer may not take. */
+#define LRU_GEN_MAX_BARRED	8
 /* A turn scans at most a sixteenth of a memcg's slab, unless reclaim struggles. */
 #define LRU_GEN_SLAB_PRIORITY	4
 
@@ -20,6 +22,7 @@
  * @scanned: Pages looked at.
  * @turns: Turns that it has ended.
  * @fruitless: Visits since one last got anywhere.
+ * @barred: Visits in a row to old members whose memory is for other reclaimers.
  */
 struct lru_gen_pass {
 	struct pglist_data *pgdat;
@@ -30,6 +33,7 @@ struct lru_gen_pass {
 	unsigned long scanned;
 	unsigned long turns;
 	unsigned long fruitless;
+	unsigned int barred;
 };
 
 /* Swappiness weighs a memcg of anon pages against one of file pages, too. */
@@ -132,8 +136,14 @@ static bool lru_gen_collect(struct lru_gen_pass *pass, struct lru_gen_visit *vis
 	struct lru_gen_run run;
 
 	lru_gen_begin_run(&run, lruvec, sc);
-	if (!run.census.capacity)
-		return false;
+	if (visit->gen == LRU_GEN_MEMCG_OLD)
+		pass->barred = run.census.capacity ? 0 : pass->barred + 1;
+
+	/* What only other reclaimers may take is no less spare for that. */
+	if (!run.census.capacity) {
+		visit->forfeit = true;
+		return lru_gen_whole_census(&run)->capacity;
+	}
 
 	if (visit->credit <= 0) {
 		unsigned long size = apply_proportional_protection(lruvec_memcg(lruvec), sc,
@@ -220,7 +230,8 @@ static bool lru_gen_next_visit(struct lru_gen_pass *pass, struct lru_gen_visit *
 	u32 random = get_random_u32();
 	unsigned int shard = random % LRU_GEN_NR_SHARDS;
 	bool old_first = random / LRU_GEN_NR_SHARDS % LRU_GEN_YOUNG_ODDS &&
-			 pass->sc->priority > LRU_GEN_YOUNG_FIRST;
+			 pass->sc->priority > LRU_GEN_YOUNG_FIRST &&
+			 pass->barred < LRU_GEN_MAX_BARRED;
 	int gen = old_first ? LRU_GEN_MEMCG_OLD : LRU_GEN_MEMCG_YOUNG;
 
 	lru_gen_survey(lru, shard, lru_gen_has_spare_memory);

@@ -105,6 +105,18 @@ static void a_list_that_is_left_alone_falls_back_on_the_guess(struct kunit *test
 	KUNIT_EXPECT_EQ(test, file_respite(policy), guess);
 }
 
+static void evictions_of_a_type_are_recent_for_a_while(struct kunit *test)
+{
+	struct policy *policy = after_file_refaults(test, 0, SOON);
+	struct lru_gen_feedback *feedback = &policy->lru_gen.feedback;
+
+	pass_time(policy, CAPACITY / 2);
+	KUNIT_EXPECT_TRUE(test, lru_gen_evicted_lately(feedback, LRU_GEN_FILE));
+	KUNIT_EXPECT_FALSE(test, lru_gen_evicted_lately(feedback, LRU_GEN_ANON));
+	pass_time(policy, 4 * CAPACITY);
+	KUNIT_EXPECT_FALSE(test, lru_gen_evicted_lately(feedback, LRU_GEN_FILE));
+}
+
 static void a_new_phase_outweighs_the_last(struct kunit *test)
 {
 	struct policy *policy = after_file_refaults(test, 90, SOON);
@@ -176,6 +188,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(refaults_count_against_their_own_list_only),
 	KUNIT_CASE(a_refault_after_a_whole_turnover_counts_as_silence),
 	KUNIT_CASE(a_list_that_is_left_alone_falls_back_on_the_guess),
+	KUNIT_CASE(evictions_of_a_type_are_recent_for_a_while),
 	KUNIT_CASE(a_new_phase_outweighs_the_last),
 	KUNIT_CASE(silence_counts_for_more_on_probation),
 	KUNIT_CASE(the_wrap_of_the_clock_changes_no_estimate),

@@ -124,6 +124,25 @@ static void a_mapped_folio_that_may_not_be_taken_gets_out_of_the_way(struct kuni
 	KUNIT_EXPECT_STREQ(test, verdict(gens), "ok");
 }
 
+static void but_a_protected_one_keeps_its_age_for_min_ttl(struct kunit *test)
+{
+	struct lru_gen_source source = { LRU_GEN_OLDEST_SLOT, LRU_GEN_FILE, LRU_GEN_PROTECTED };
+	struct lru_gen_gens *gens = new_gens(test);
+	struct folio *mapped = add_folio(test, gens, 0);
+	unsigned long scanned, ttl;
+	LIST_HEAD(isolated);
+
+	atomic_inc(&mapped->_mapcount);
+	touch_folio(gens, mapped, true);
+	open_generations(gens, LRU_GEN_OLDEST_AGE);
+
+	ttl = xchg(&lru_gen_min_ttl, 1);
+	lru_gen_isolate(gens, &source, ZONE_NORMAL, 1, false, &isolated, &scanned);
+	WRITE_ONCE(lru_gen_min_ttl, ttl);
+	KUNIT_EXPECT_EQ(test, scanned, 1);
+	KUNIT_EXPECT_EQ(test, lru_gen_folio_slot(mapped), LRU_GEN_OLDEST_SLOT);
+}
+
 static void a_splice_hands_over_everything_and_the_orphans_go_first(struct kunit *test)
 {
 	struct lru_gen_gens *child = new_gens(test), *parent = new_gens(test);
@@ -279,6 +298,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(isolation_takes_whole_folios_and_no_more_than_it_must),
 	KUNIT_CASE(isolation_passes_over_folios_that_it_cannot_have),
 	KUNIT_CASE(a_mapped_folio_that_may_not_be_taken_gets_out_of_the_way),
+	KUNIT_CASE(but_a_protected_one_keeps_its_age_for_min_ttl),
 	KUNIT_CASE(a_splice_hands_over_everything_and_the_orphans_go_first),
 	KUNIT_CASE(the_validator_catches_planted_faults),
 	KUNIT_CASE(sizes_stay_exact_through_a_random_sequence),

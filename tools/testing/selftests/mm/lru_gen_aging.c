@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Aging sorts pages by their last access, and each bit of "enabled" has its effect. */
+#include <sched.h>
+
 #include "kselftest_harness.h"
 #include "lru_gen_lib.h"
 
@@ -74,6 +76,36 @@ TEST_F(aging, separates_them_without_walks)
 	EXPECT_LE(region_percent_resident(untouched), 5);
 	/* Pages that wait for their write to swap may be listed there too. */
 	EXPECT_GE(pages_at_depth(self->cgroup, 0, 1), PAGES(SIZE) * 9 / 10);
+}
+
+FIXTURE(pace) { char *cgroup; };
+FIXTURE_SETUP(pace) { SANDBOX_SETUP(NEED_SWAP | NEED_DISK); }
+FIXTURE_TEARDOWN_PARENT(pace) { sandbox_teardown(); }
+
+/* The cache turns over eight times, which comes to an eighth of the cgroup. */
+TEST_F(pace, reclaim_of_cache_alone_does_not_make_anon_old)
+{
+	unsigned int cpu, node;
+	unsigned long seq;
+	cpu_set_t cpus;
+
+	/* Each node has its own generations. */
+	ASSERT_EQ(0, getcpu(&cpu, &node));
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
+
+	knob_set("/proc/sys/vm/swappiness", "60");
+	cgroup_enter(self->cgroup);
+	region_used(MEMORY_ANON, 4 * SIZE, 1);
+	seq = youngest_seq(self->cgroup, node);
+	for (int i = 0; i < 8; i++) {
+		region_used(MEMORY_READ, SIZE / 16, 1);
+		cgroup_reclaim(self->cgroup, SIZE / 16, "swappiness=0");
+	}
+
+	EXPECT_GE(full_counter(self->cgroup, "evicted"), PAGES(SIZE) / 4);
+	EXPECT_LE(youngest_seq(self->cgroup, node), seq + 1);
 }
 
 FIXTURE(features) { char *cgroup; };
@@ -174,6 +206,8 @@ TEST_F(features, walks_skip_sleeping_processes)
 	/* Its reply may overtake the worker on its way to sleep. */
 	while (!strstr(read_file_text(format("/proc/%d/status", worker->pid)), "S (sleeping)"))
 		usleep(1000);
+	/* The kernel knows when it last ran only to within two ticks. */
+	usleep(50 * 1000);
 	age(self->cgroup, "1 0");
 
 	EXPECT_GT(counted_by_aging(self->cgroup, "mms_idle"), 0);

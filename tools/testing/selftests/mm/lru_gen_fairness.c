@@ -133,6 +133,9 @@ TEST_F_TIMEOUT(shares, idle_jobs_go_first, SLOW_TEST)
 		for (int i = 0; i < nr_busy; i++)
 			worker_touch_all(jobs[2 * i].worker);
 		cgroup_reclaim(cgroup_root, MIB(1), "");
+		/* A request that they cannot serve must not make the idle ones look busy. */
+		if (!asked)
+			cgroup_reclaim(cgroup_root, SIZE, "swappiness=0");
 	}
 
 	taken = taken_from_all(self->cgroup);
