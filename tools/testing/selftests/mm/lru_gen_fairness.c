@@ -116,12 +116,14 @@ TEST_F_TIMEOUT(shares, proportional_to_size, SLOW_TEST)
 
 TEST_F_TIMEOUT(shares, idle_jobs_go_first, SLOW_TEST)
 {
+	/* The young generation gets its visits by chance, which takes many to even out. */
+	const long size = 3 * SIZE;
 	const int nr_busy = NR_JOBS / 2;
 	long taken, from_busy = 0, busy_permille;
 	struct job jobs[NR_JOBS];
 
 	for (int i = 0; i < NR_JOBS; i++)
-		jobs[i] = job_start(self->cgroup, i, SIZE);
+		jobs[i] = job_start(self->cgroup, i, size);
 	/* Idleness takes time to show. Until then, all the jobs have just been running. */
 	for (int second = 0; second < 3; second++) {
 		for (int i = 0; i < nr_busy; i++)
@@ -129,7 +131,7 @@ TEST_F_TIMEOUT(shares, idle_jobs_go_first, SLOW_TEST)
 		sleep(1);
 	}
 	/* Three quarters of the idle memory. */
-	for (long asked = 0; asked < nr_busy * SIZE * 3 / 4; asked += MIB(1)) {
+	for (long asked = 0; asked < nr_busy * size * 3 / 4; asked += MIB(1)) {
 		for (int i = 0; i < nr_busy; i++)
 			worker_touch_all(jobs[2 * i].worker);
 		cgroup_reclaim(cgroup_root, MIB(1), "");
