@@ -217,15 +217,18 @@ def test_a_trace_counts_by_its_content(lab, tmp_path):
     assert [len(run.points) for run in lab.runs()] == [2, 3, 1]
 
 
-@pytest.mark.parametrize(("edited", "marked"), [("replay.py", True), ("spark.py", False)])
+@pytest.mark.parametrize(
+    ("edited", "marked"),
+    [("scenarios/replay.py", True), ("scenarios/spark.py", False), ("torture/cli.py", False)],
+)
 def test_peers_from_before_an_edit_are_marked(lab, row, monkeypatch, tmp_path, edited, marked):
     lab.bench(CASE, *PEERS)
     monkeypatch.setattr(suite, "SOURCE", shutil.copytree(suite.SOURCE, tmp_path / "edited"))
-    with (suite.SOURCE / "scenarios" / edited).open("a") as file:
+    with (suite.SOURCE / edited).open("a") as file:
         file.write("# edited\n")
     _, report, _ = lab.bench(CASE, *OURS)
     assert row(report, "read-zipf")[:3] == ["900" + "*" * marked, "1,000" + "*" * marked, "600"]
-    assert (f"code changed (scenarios/{edited})" in report) == marked
+    assert (f"code changed ({edited})" in report) == marked
 
 
 @pytest.mark.parametrize(

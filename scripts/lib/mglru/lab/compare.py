@@ -20,6 +20,8 @@ class Result:
     # Times are comparable within one run only: the one that measured the most policies.
     timed_run: str = ""
     superseded: set[Policy] = field(default_factory=set)
+    # For each version of the scenario's code, the digest of each file.
+    code: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -53,8 +55,15 @@ class Result:
         return sum(point.killed for point in self.of(policy))
 
     def stale(self, policy: Policy) -> bool:
-        """Whether the policy ran other scenario code than the latest point did."""
-        return any(point.code != self.points[-1].code for point in self.of(policy))
+        return bool(self.changed_files(self.of(policy)))
+
+    def changed_files(self, points: Sequence[Point]) -> list[str]:
+        """Where their code differs from the latest point's. A new file needs an edit to run."""
+        if not points:
+            return []
+        latest = self.code.get(self.points[-1].code, {})
+        files = {file for point in points for file in self.code.get(point.code, {}).items()}
+        return sorted({name for name, digest in files if latest.get(name, digest) != digest})
 
     @property
     def metrics(self) -> list[Metric]:
@@ -72,13 +81,6 @@ class Comparison:
     def policies(self) -> list[Policy]:
         return [p for p in POLICIES if any(result.of(p) for result in self.results)]
 
-    def changed_files(self, result: Result) -> list[str]:
-        """The scenario's files that were not the same for all of the points."""
-        known = {digest: files for run in self.runs for digest, files in run.code.items()}
-        versions = [known.get(point.code, {}) for point in result.points]
-        names = {name for files in versions for name in files}
-        return sorted(name for name in names if len({files.get(name) for files in versions}) > 1)
-
 
 def compare(runs: Sequence[Run]) -> Comparison:
     """Pool the points that did the same work on the same host and kernel."""
@@ -94,6 +96,7 @@ def compare(runs: Sequence[Run]) -> Comparison:
                 suffix = f" #{names[case.name]}" if names[case.name] > 1 else ""
                 results[key] = Result(case, run.host, case.case + suffix)
             results[key].case = case
+            results[key].code |= run.code
             for point in run.points:
                 # A reused point is a copy of one that its own run may bring too.
                 origin = (point.run, point.case, point.policy, point.seed)

@@ -67,8 +67,7 @@ def _remarks(comparison: Comparison, result: Result) -> Iterator[str]:
             yield f"{policy} had an OOM kill in {kills} of {len(result.of(policy))} points."
         if policy in result.superseded:
             yield f"only the latest build of {policy} is shown."
-    if any(result.stale(policy) for policy in comparison.policies):
-        files = ", ".join(comparison.changed_files(result))
+    if files := ", ".join(result.changed_files(result.points)):
         yield f"* marks figures from before the scenario's code changed ({files})."
     yield from _differences(result)
 

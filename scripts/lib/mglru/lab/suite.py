@@ -88,12 +88,14 @@ class Suite:
 
 
 def _owner(name: str) -> str | None:
-    """The one scenario that a file belongs to, or None for a file that they share."""
+    """The one program that a file belongs to, or None for a file that they share."""
     path = Path(name)
     if path.parent.name == "scenarios" and not path.name.startswith("_"):
         return path.stem.replace("_", "-")
     if path.suffix == ".java":
         return path.parent.name
+    if "torture" in str(path):
+        return "torture"
     return None
 
 

@@ -111,8 +111,8 @@ def prepare(run: Run) -> None:
 
 def aim_faults(run: Run) -> None:
     """Allocations fail only for the churners, which ask for it, and I/O only for swap."""
-    allocations = {"verbose": 0, "task-filter": "Y", "ignore-gfp-wait": "N"}
-    settings = {
+    allocations: dict[str, object] = {"verbose": 0, "task-filter": "Y", "ignore-gfp-wait": "N"}
+    settings: dict[object, dict[str, object]] = {
         tormentors.fail_slab: allocations,
         tormentors.fail_pages: allocations | {"min-order": 0, "ignore-gfp-highmem": "N"},
         tormentors.fail_swap_io: {"verbose": 0},
