@@ -26,6 +26,16 @@ static __always_inline bool is_wanted(const struct lru_gen_harvest *harvest, str
 	       folio_matches_lruvec(folio, harvest->lruvec);
 }
 
+/*
+ * A walk may come in the middle of the burst that fills a new folio. If it took
+ * that use, the rest of the burst would pass for a second one.
+ */
+static __always_inline bool is_too_new(const struct lru_gen_harvest *harvest, struct folio *folio)
+{
+	return harvest->skip_new && !folio_test_active(folio) && !folio_test_referenced(folio) &&
+	       lru_gen_folio_slot(folio) == READ_ONCE(harvest->lruvec->lru_gen.gens.youngest);
+}
+
 /* Note a use without the lru_lock. Returns false if the folio has to move. */
 static __always_inline bool mark_in_place(const struct lru_gen_harvest *harvest,
 					  struct folio *folio)
@@ -81,7 +91,7 @@ void lru_gen_harvest_ptes(struct lru_gen_harvest *harvest, pte_t *pte, unsigned 
 		if (folio_test_large(folio))
 			nr = folio_pte_batch(folio, pte, entry, (end - addr) >> PAGE_SHIFT);
 
-		if (!is_wanted(harvest, folio) ||
+		if (!is_wanted(harvest, folio) || is_too_new(harvest, folio) ||
 		    (harvest->look_around && folio_test_large(folio))) {
 			harvest->left_young = true;
 			continue;
@@ -119,7 +129,7 @@ void lru_gen_harvest_pmd(struct lru_gen_harvest *harvest, pmd_t *pmd, unsigned l
 
 	guard(rcu)();
 	folio = vm_normal_folio_pmd(harvest->vma, addr, entry);
-	if (!folio || !is_wanted(harvest, folio) ||
+	if (!folio || !is_wanted(harvest, folio) || is_too_new(harvest, folio) ||
 	    !pmdp_test_and_clear_young_notify(harvest->vma, addr, pmd))
 		return;
 

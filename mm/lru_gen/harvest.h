@@ -10,6 +10,7 @@
  * @vma: The mapping.
  * @types: The types of folio that are wanted.
  * @look_around: It is no walk, and leaves large folios alone.
+ * @skip_new: It leaves a first use in the youngest generation for later.
  * @young: Entries that were found accessed, and cleared.
  * @left_young: An accessed entry was left for someone else.
  */
@@ -18,6 +19,7 @@ struct lru_gen_harvest {
 	struct vm_area_struct *vma;
 	unsigned int types;
 	bool look_around;
+	bool skip_new;
 	int young;
 	bool left_young;
 };

@@ -121,6 +121,8 @@ static int walk_pmd(pmd_t *pmd, unsigned long addr, unsigned long end, struct mm
 		.lruvec = walker->lruvec,
 		.vma = walk->vma,
 		.types = walker->step->types,
+		/* User space wants every use dated, and one use protects program text. */
+		.skip_new = !walker->step->may_block && !(walk->vma->vm_flags & VM_EXEC),
 	};
 	spinlock_t *ptl = pmd_trans_huge_lock(pmd, walk->vma);
 

@@ -82,18 +82,25 @@ FIXTURE(pace) { char *cgroup; };
 FIXTURE_SETUP(pace) { SANDBOX_SETUP(NEED_SWAP | NEED_DISK); }
 FIXTURE_TEARDOWN_PARENT(pace) { sandbox_teardown(); }
 
+/* Each node has its own generations. */
+static int stay_on_this_node(void)
+{
+	unsigned int cpu, node;
+	cpu_set_t cpus = { };
+
+	if (getcpu(&cpu, &node))
+		die("getcpu: %m");
+	CPU_SET(cpu, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		die("sched_setaffinity: %m");
+	return node;
+}
+
 /* The cache turns over eight times, which comes to an eighth of the cgroup. */
 TEST_F(pace, reclaim_of_cache_alone_does_not_make_anon_old)
 {
-	unsigned int cpu, node;
+	int node = stay_on_this_node();
 	unsigned long seq;
-	cpu_set_t cpus;
-
-	/* Each node has its own generations. */
-	ASSERT_EQ(0, getcpu(&cpu, &node));
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
 
 	knob_set("/proc/sys/vm/swappiness", "60");
 	cgroup_enter(self->cgroup);
@@ -106,6 +113,39 @@ TEST_F(pace, reclaim_of_cache_alone_does_not_make_anon_old)
 
 	EXPECT_GE(full_counter(self->cgroup, "evicted"), PAGES(SIZE) / 4);
 	EXPECT_LE(youngest_seq(self->cgroup, node), seq + 1);
+}
+
+static void stream_until_reclaim_ages(const char *cgroup, int node)
+{
+	unsigned long seq = youngest_seq(cgroup, node);
+
+	while (youngest_seq(cgroup, node) == seq) {
+		region_used(MEMORY_READ, SIZE / 8, 1);
+		cgroup_reclaim(cgroup, SIZE / 8, "swappiness=0");
+	}
+}
+
+TEST_F(pace, a_walk_in_the_middle_of_a_first_use_protects_nothing)
+{
+	int node = stay_on_this_node();
+	struct region *region;
+
+	REQUIRE(NEED_WALKS);
+	knob_set("/proc/sys/vm/swappiness", "60");
+	cgroup_enter(self->cgroup);
+	region = region_create(MEMORY_ANON, SIZE);
+	for (int i = 0; i < 2; i++) {
+		region_touch_all(region);
+		stream_until_reclaim_ages(self->cgroup, node);
+	}
+	EXPECT_LE(cgroup_stat(self->cgroup, "active_anon"), SIZE / 10);
+
+	/* Enough walks for one to read a table that has been marked cold. */
+	for (int i = 0; i < 6; i++) {
+		region_touch_all(region);
+		stream_until_reclaim_ages(self->cgroup, node);
+	}
+	EXPECT_GE(cgroup_stat(self->cgroup, "active_anon"), SIZE * 9 / 10);
 }
 
 FIXTURE(features) { char *cgroup; };
