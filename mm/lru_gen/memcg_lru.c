@@ -22,6 +22,8 @@
 #define SURVEY_BATCH	4
 /* The mean quota is at least this: two batches, so that a turn pays for its overhead. */
 #define MIN_MEAN_QUOTA	(2 * SWAP_CLUSTER_MAX)
+/* With few members, a lap is still worth one call of each of the root's shrinkers. */
+#define MIN_LAP		(16 * SWAP_CLUSTER_MAX)
 /* A huge folio can overdraw a small quota. It buys at most this many laps of peace. */
 #define MAX_DEBT_LAPS	32
 
@@ -301,7 +303,8 @@ bool lru_gen_put_back(struct lru_gen_memcg_lru *lru, struct lru_gen_visit *visit
  */
 unsigned long lru_gen_quota(unsigned long size, unsigned long node_size, unsigned int nr_members)
 {
-	u64 lap = max_t(u64, (u64)nr_members * MIN_MEAN_QUOTA, node_size >> DEF_PRIORITY);
+	u64 lap = max_t(u64, (u64)nr_members * MIN_MEAN_QUOTA,
+			max(node_size >> DEF_PRIORITY, MIN_LAP));
 
 	return max_t(u64, 1, mul_u64_u64_div_u64(size, lap, max3(node_size, size, 1UL)));
 }

@@ -18,7 +18,7 @@ static inline struct lruvec *lru_gen_member_lruvec(struct lru_gen_member *member
  * @lap: The turn that the visit is part of.
  * @credit: What @member had left to give. If not positive, the turn begins.
  * @granted: Set by the reclaimer: the quota for a turn that began.
- * @taken: Set by the reclaimer: pages that @member gave.
+ * @taken: Set by the reclaimer: pages that count against the quota.
  * @forfeit: Set by the reclaimer: @member cannot give the rest of its quota.
  * @locks: Shard locks taken for this visit.
  */

@@ -163,7 +163,8 @@ static bool lru_gen_collect(struct lru_gen_pass *pass, struct lru_gen_visit *vis
 					    pass->wanted), unprotected);
 	lru_gen_evict(&run, goal, LRU_GEN_SCAN_RATIO * goal);
 
-	visit->taken = run.reclaimed;
+	/* Looking counts too, or a tiny member that cannot give costs a batch in every lap. */
+	visit->taken = max(run.reclaimed, min(run.scanned / LRU_GEN_SCAN_RATIO, SWAP_CLUSTER_MAX));
 	visit->forfeit = !run.reclaimed;
 	pass->scanned += run.scanned;
 
@@ -208,7 +209,7 @@ static void lru_gen_visit(struct lru_gen_pass *pass, struct lru_gen_visit *visit
 	}
 
 	if (lru_gen_put_back(&pass->pgdat->memcg_lru, visit, gen)) {
-		trace_lru_gen_rotate_memcg(lruvec, gen, visit->lap, visit->taken);
+		trace_lru_gen_rotate_memcg(lruvec, gen, visit->lap, sc->nr_reclaimed - reclaimed);
 		if (unprotected && !woke)
 			lru_gen_shrink_slab(pass, memcg);
 		lru_gen_leave_if_empty(lruvec);

@@ -185,6 +185,29 @@ TEST_F_TIMEOUT(shares, of_empty_cgroups_cost_no_visits, SLOW_TEST)
 		EXPECT_EQ(0, full_counter(empty[i], "memcg_visits"));
 }
 
+TEST_F_TIMEOUT(shares, of_a_small_pinned_job_cost_little_scanning, SLOW_TEST)
+{
+	const long pinned = MIB(1) / 2;
+	char *cgroup = cgroup_create(NULL, "pinned");
+	struct job jobs[NR_JOBS];
+	int pipe_fds[2];
+
+	REQUIRE(NEED_DISK);
+	knob_set("/proc/sys/vm/swappiness", "100");
+	for (int i = 0; i < NR_JOBS; i++)
+		jobs[i] = job_start(self->cgroup, i, SIZE);
+
+	/* A pipe holds a reference to the pages that are spliced into it. */
+	cgroup_enter(cgroup);
+	ASSERT_EQ(0, pipe(pipe_fds));
+	ASSERT_GE(fcntl(pipe_fds[1], F_SETPIPE_SZ, pinned), pinned);
+	ASSERT_EQ(pinned, splice(temp_file(pinned), NULL, pipe_fds[1], NULL, pinned, 0));
+	reclaim_among(jobs, NR_JOBS, 36, MIB(2));
+
+	EXPECT_GT(cgroup_stat(cgroup, "pgscan"), 0);
+	EXPECT_LE(cgroup_stat(cgroup, "pgscan"), taken_from_all(self->cgroup) / 12);
+}
+
 /* A memcg with nothing to give leaves the queue, and must find its way back. */
 FIXTURE(not_forgotten) { char *cgroup; };
 FIXTURE_SETUP(not_forgotten) { SANDBOX_SETUP(NEED_MACHINE | NEED_DISK); }
