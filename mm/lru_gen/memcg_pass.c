@@ -163,9 +163,8 @@ static bool lru_gen_collect(struct lru_gen_pass *pass, struct lru_gen_visit *vis
 					    pass->wanted), unprotected);
 	lru_gen_evict(&run, goal, LRU_GEN_SCAN_RATIO * goal);
 
-	/* Looking counts too, or a tiny member that cannot give costs a batch in every lap. */
-	visit->taken = max(run.reclaimed, min(run.scanned / LRU_GEN_SCAN_RATIO, SWAP_CLUSTER_MAX));
-	visit->forfeit = !run.reclaimed;
+	/* Looking counts too, so that a member whose pages are in use is scanned by its size. */
+	visit->taken = max(run.reclaimed, DIV_ROUND_UP(run.scanned, LRU_GEN_SCAN_RATIO));
 	pass->scanned += run.scanned;
 
 	/* Finding pages in use is progress only while there are others to come to. */

@@ -103,7 +103,7 @@ TEST_F_TIMEOUT(shares, proportional_to_size, SLOW_TEST)
 		jobs[i] = job_start(self->cgroup, i, SIZE / 2 << i);
 		bytes += jobs[i].bytes;
 	}
-	reclaim_among(jobs, ARRAY_SIZE(jobs), 36, MIB(1));
+	reclaim_among(jobs, ARRAY_SIZE(jobs), 72, MIB(1));
 
 	taken = taken_from_all(self->cgroup);
 	for (int i = 0; i < ARRAY_SIZE(jobs); i++) {
