@@ -14,8 +14,8 @@ static struct policy *after_reclaim(struct kunit *test, unsigned long probation,
 	struct policy *policy = new_policy(test);
 	struct lru_gen_source source;
 
-	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, probation);
-	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROTECTED, age, CAPACITY - probation);
+	populate(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, probation);
+	populate(policy, LRU_GEN_FILE, LRU_GEN_PROTECTED, age, CAPACITY - probation);
 	KUNIT_ASSERT_TRUE(test, lru_gen_choose(&policy->lru_gen, &policy->census, &terms, &source));
 	return policy;
 }

@@ -44,7 +44,7 @@ static void a_list_gives_its_oldest_generation(struct kunit *test)
 	struct lru_gen_source source;
 
 	for (int age = 0; age < LRU_GEN_NR_GENS; age++) {
-		add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROTECTED, age, CAPACITY / 4);
+		populate(policy, LRU_GEN_FILE, LRU_GEN_PROTECTED, age, CAPACITY / 4);
 		KUNIT_ASSERT_TRUE(test, lru_gen_choose(&policy->lru_gen, &policy->census,
 						       &even_terms, &source));
 		KUNIT_EXPECT_EQ(test, lru_gen_slot_age(&policy->lru_gen.gens, source.slot), age);
@@ -96,11 +96,11 @@ static void a_type_without_weight_is_the_last_resort(struct kunit *test)
 		struct lru_gen_terms terms = { spared == LRU_GEN_ANON ? 0 : MAX_SWAPPINESS };
 		struct policy *policy = new_policy(test);
 
-		add_pages(policy, spared, LRU_GEN_PROBATION, LRU_GEN_OLDEST_AGE, CAPACITY);
+		populate(policy, spared, LRU_GEN_PROBATION, LRU_GEN_OLDEST_AGE, CAPACITY);
 		KUNIT_EXPECT_EQ(test, choose(policy, &terms),
 				spared == LRU_GEN_ANON ? ANON_PROBATION : FILE_PROBATION);
 
-		add_pages(policy, !spared, LRU_GEN_PROBATION, 0, 1);
+		populate(policy, !spared, LRU_GEN_PROBATION, 0, 1);
 		KUNIT_EXPECT_EQ(test, choose(policy, &terms),
 				spared == LRU_GEN_ANON ? FILE_PROBATION : ANON_PROBATION);
 	}
@@ -122,8 +122,8 @@ static void idle_protected_pages_outlast_a_scan_but_not_refaults(struct kunit *t
 	struct policy *policy = new_policy(test);
 
 	policy->census.idle[LRU_GEN_OLDEST_AGE] = 16 * CAPACITY;
-	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROTECTED, LRU_GEN_OLDEST_AGE, CAPACITY * 3 / 4);
-	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, CAPACITY / 4);
+	populate(policy, LRU_GEN_FILE, LRU_GEN_PROTECTED, LRU_GEN_OLDEST_AGE, CAPACITY * 3 / 4);
+	populate(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, CAPACITY / 4);
 
 	evict_and_refault(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, 1);
 	KUNIT_EXPECT_EQ(test, choose(policy, &even_terms), FILE_PROBATION);
@@ -135,8 +135,8 @@ static void the_last_pages_on_probation_get_time_for_a_second_use(struct kunit *
 {
 	struct policy *policy = new_policy(test);
 
-	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROTECTED, 0, CAPACITY);
-	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, 8);
+	populate(policy, LRU_GEN_FILE, LRU_GEN_PROTECTED, 0, CAPACITY);
+	populate(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, 8);
 	evict_and_refault(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, 1);
 	KUNIT_EXPECT_EQ(test, choose(policy, &even_terms), FILE_PROTECTED);
 }
@@ -146,13 +146,13 @@ static void generations_below_the_minimum_age_are_kept(struct kunit *test)
 	struct lru_gen_terms terms = even_terms;
 	struct policy *policy = new_policy(test);
 
-	add_pages(policy, LRU_GEN_ANON, LRU_GEN_PROTECTED, 2, CAPACITY);
+	populate(policy, LRU_GEN_ANON, LRU_GEN_PROTECTED, 2, CAPACITY);
 	terms.min_age[LRU_GEN_PROTECTED] = 2;
 	KUNIT_EXPECT_EQ(test, choose(policy, &terms), ANON_PROTECTED);
 	terms.min_age[LRU_GEN_PROTECTED] = 3;
 	KUNIT_EXPECT_EQ(test, choose(policy, &terms), NOTHING);
 
-	add_pages(policy, LRU_GEN_ANON, LRU_GEN_PROBATION, 0, 1);
+	populate(policy, LRU_GEN_ANON, LRU_GEN_PROBATION, 0, 1);
 	KUNIT_EXPECT_EQ(test, choose(policy, &terms), ANON_PROBATION);
 }
 

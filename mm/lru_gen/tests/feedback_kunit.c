@@ -37,8 +37,8 @@ static void a_longer_idle_page_is_guessed_to_return_later(struct kunit *test)
 	for (int class = 0; class < LRU_GEN_NR_CLASSES; class++) {
 		struct policy *policy = new_policy(test);
 
-		add_pages(policy, LRU_GEN_ANON, class, 1, CAPACITY / 2);
-		add_pages(policy, LRU_GEN_FILE, class, LRU_GEN_OLDEST_AGE, CAPACITY / 2);
+		populate(policy, LRU_GEN_ANON, class, 1, CAPACITY / 2);
+		populate(policy, LRU_GEN_FILE, class, LRU_GEN_OLDEST_AGE, CAPACITY / 2);
 		KUNIT_EXPECT_GT(test, respite(policy, LRU_GEN_FILE, class),
 				respite(policy, LRU_GEN_ANON, class));
 	}
@@ -48,8 +48,8 @@ static void a_few_new_file_pages_do_not_outlast_a_large_heap(struct kunit *test)
 {
 	struct policy *policy = new_policy(test);
 
-	add_pages(policy, LRU_GEN_ANON, LRU_GEN_PROBATION, 0, CAPACITY - CAPACITY / 16);
-	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, CAPACITY / 16);
+	populate(policy, LRU_GEN_ANON, LRU_GEN_PROBATION, 0, CAPACITY - CAPACITY / 16);
+	populate(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, CAPACITY / 16);
 	KUNIT_EXPECT_GT(test, respite(policy, LRU_GEN_FILE, LRU_GEN_PROBATION),
 			respite(policy, LRU_GEN_ANON, LRU_GEN_PROBATION));
 }
@@ -171,7 +171,7 @@ static void a_stream_is_mostly_file_pages_that_do_not_return(struct kunit *test)
 
 	KUNIT_EXPECT_FALSE(test, mixed->lru_gen.feedback.streaming);
 
-	add_pages(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, LRU_GEN_OLDEST_AGE, CAPACITY);
+	populate(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, LRU_GEN_OLDEST_AGE, CAPACITY);
 	KUNIT_EXPECT_FALSE(test, policy->lru_gen.feedback.streaming);
 	evict_and_refault(policy, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, SOON);
 	KUNIT_EXPECT_TRUE(test, policy->lru_gen.feedback.streaming);

@@ -32,8 +32,8 @@ static inline void pass_time(struct policy *policy, unsigned long time)
 	lru_gen_update_feedback(&lru_gen->feedback, &policy->census, lru_gen->gens.clock);
 }
 
-static inline void add_pages(struct policy *policy, int type, int class, int age,
-			     unsigned long nr_pages)
+static inline void populate(struct policy *policy, int type, int class, int age,
+			    unsigned long nr_pages)
 {
 	add_to_census(&policy->census, type, class, age, nr_pages);
 	pass_time(policy, 0);
@@ -46,7 +46,7 @@ static inline struct policy *new_even_policy(struct kunit *test)
 
 	for_each_lru_gen_type(type)
 		for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
-			add_pages(policy, type, class, LRU_GEN_OLDEST_AGE, CAPACITY / 4);
+			populate(policy, type, class, LRU_GEN_OLDEST_AGE, CAPACITY / 4);
 	return policy;
 }
 
