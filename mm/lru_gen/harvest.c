@@ -91,8 +91,14 @@ void lru_gen_harvest_ptes(struct lru_gen_harvest *harvest, pte_t *pte, unsigned 
 		if (folio_test_large(folio))
 			nr = folio_pte_batch(folio, pte, entry, (end - addr) >> PAGE_SHIFT);
 
-		if (!is_wanted(harvest, folio) || is_too_new(harvest, folio) ||
+		if (!is_wanted(harvest, folio) ||
 		    (harvest->look_around && folio_test_large(folio))) {
+			harvest->left_young = true;
+			continue;
+		}
+
+		if (is_too_new(harvest, folio)) {
+			harvest->too_new += nr;
 			harvest->left_young = true;
 			continue;
 		}

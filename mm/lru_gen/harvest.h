@@ -12,6 +12,7 @@
  * @look_around: It is no walk, and leaves large folios alone.
  * @skip_new: It leaves a first use in the youngest generation for later.
  * @young: Entries that were found accessed, and cleared.
+ * @too_new: Entries that were left because of @skip_new.
  * @left_young: An accessed entry was left for someone else.
  */
 struct lru_gen_harvest {
@@ -21,6 +22,7 @@ struct lru_gen_harvest {
 	bool look_around;
 	bool skip_new;
 	int young;
+	int too_new;
 	bool left_young;
 };
 

@@ -20,11 +20,14 @@
 
 /* What a skipped table, a huge page or a VMA takes from the budget, in entries. */
 #define VISIT_COST	8
+/* A process that has been off the CPU for this long is in no burst of first uses. */
+#define BURST_GAP	(HZ / 10)
 
 struct walker {
 	struct lruvec *lruvec;
 	struct lru_gen_walk *step;
 	bool use_nonleaf;
+	bool skip_new;
 	bool began;
 };
 
@@ -109,7 +112,7 @@ static void walk_table(struct walker *walker, struct lru_gen_harvest *harvest, p
 		return;
 
 	lru_gen_filter_note(&lru_gen_table_filter, lru_gen_table_key(walker->lruvec, pmd),
-			    harvest->young, nr_entries);
+			    harvest->young + harvest->too_new, nr_entries);
 	if (walker->use_nonleaf && !harvest->left_young)
 		clear_nonleaf_young(harvest->vma, pmd, addr);
 }
@@ -121,8 +124,8 @@ static int walk_pmd(pmd_t *pmd, unsigned long addr, unsigned long end, struct mm
 		.lruvec = walker->lruvec,
 		.vma = walk->vma,
 		.types = walker->step->types,
-		/* User space wants every use dated, and one use protects program text. */
-		.skip_new = !walker->step->may_block && !(walk->vma->vm_flags & VM_EXEC),
+		/* Program text is protected by its first use. */
+		.skip_new = walker->skip_new && !(walk->vma->vm_flags & VM_EXEC),
 	};
 	spinlock_t *ptl = pmd_trans_huge_lock(pmd, walk->vma);
 
@@ -163,6 +166,8 @@ static bool walk_mm(struct lruvec *lruvec, struct lru_gen_walk *step, struct mm_
 		.step = step,
 		.use_nonleaf = (lru_gen_features() & LRU_GEN_FEATURE_NONLEAF) &&
 			       !mm_has_notifiers(mm),
+		/* User space wants every use dated. */
+		.skip_new = !step->may_block && jiffies - READ_ONCE(mm->lru_gen.ran_at) < BURST_GAP,
 	};
 	int err = 0;
 

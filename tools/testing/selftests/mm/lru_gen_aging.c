@@ -148,6 +148,19 @@ TEST_F(pace, a_walk_in_the_middle_of_a_first_use_protects_nothing)
 	EXPECT_GE(cgroup_stat(self->cgroup, "active_anon"), SIZE * 9 / 10);
 }
 
+/* Otherwise all of its pages would have to go past the rmap before one is freed. */
+TEST_F(pace, a_walk_takes_the_first_uses_of_a_sleeper)
+{
+	REQUIRE(NEED_WALKS);
+	stay_on_this_node();
+	worker_start(self->cgroup, MEMORY_MAPPED, SIZE);
+	sleep(1);
+	cgroup_reclaim(self->cgroup, SIZE / 4, "swappiness=0");
+
+	EXPECT_GE(cgroup_stat(self->cgroup, "pgsteal"), PAGES(SIZE) / 4);
+	EXPECT_LE(cgroup_stat(self->cgroup, "pgscan"), PAGES(SIZE) / 2);
+}
+
 FIXTURE(features) { char *cgroup; };
 FIXTURE_SETUP(features) { SANDBOX_SETUP(0); }
 FIXTURE_TEARDOWN_PARENT(features) { sandbox_teardown(); }
