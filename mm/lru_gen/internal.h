@@ -233,12 +233,14 @@ int lru_gen_choose_zone(const struct lru_gen_list *lists, int max_zone);
  * @budget: Entries that the step may still examine.
  * @thorough: Skip no process and no table.
  * @may_block: The caller is not in reclaim, and may wait for mmap_lock.
+ * @may_defer: Allocations drive this walk and will drive another, so it may leave uses.
  */
 struct lru_gen_walk {
 	unsigned int types;
 	long budget;
 	bool thorough;
 	bool may_block;
+	bool may_defer;
 };
 
 bool lru_gen_turnover_due(const struct lru_gen_census *census);

@@ -166,8 +166,7 @@ static bool walk_mm(struct lruvec *lruvec, struct lru_gen_walk *step, struct mm_
 		.step = step,
 		.use_nonleaf = (lru_gen_features() & LRU_GEN_FEATURE_NONLEAF) &&
 			       !mm_has_notifiers(mm),
-		/* User space wants every use dated. */
-		.skip_new = !step->may_block && jiffies - READ_ONCE(mm->lru_gen.ran_at) < BURST_GAP,
+		.skip_new = step->may_defer && jiffies - READ_ONCE(mm->lru_gen.ran_at) < BURST_GAP,
 	};
 	int err = 0;
 

@@ -119,10 +119,8 @@ static void stream_until_reclaim_ages(const char *cgroup, int node)
 {
 	unsigned long seq = youngest_seq(cgroup, node);
 
-	while (youngest_seq(cgroup, node) == seq) {
+	while (youngest_seq(cgroup, node) == seq)
 		region_used(MEMORY_READ, SIZE / 8, 1);
-		cgroup_reclaim(cgroup, SIZE / 8, "swappiness=0");
-	}
 }
 
 TEST_F(pace, a_walk_in_the_middle_of_a_first_use_protects_nothing)
@@ -132,6 +130,7 @@ TEST_F(pace, a_walk_in_the_middle_of_a_first_use_protects_nothing)
 
 	REQUIRE(NEED_WALKS);
 	knob_set("/proc/sys/vm/swappiness", "60");
+	cgroup_set(self->cgroup, "memory.max", 3 * SIZE);
 	cgroup_enter(self->cgroup);
 	region = region_create(MEMORY_ANON, SIZE);
 	for (int i = 0; i < 2; i++) {
@@ -155,7 +154,7 @@ TEST_F(pace, a_walk_takes_the_first_uses_of_a_sleeper)
 	stay_on_this_node();
 	worker_start(self->cgroup, MEMORY_MAPPED, SIZE);
 	sleep(1);
-	cgroup_reclaim(self->cgroup, SIZE / 4, "swappiness=0");
+	cgroup_set(self->cgroup, "memory.max", SIZE * 3 / 4);
 
 	EXPECT_GE(cgroup_stat(self->cgroup, "pgsteal"), PAGES(SIZE) / 4);
 	EXPECT_LE(cgroup_stat(self->cgroup, "pgscan"), PAGES(SIZE) / 2);
