@@ -28,8 +28,9 @@ if [ "$1" = v1 ]; then
 fi
 
 printf 'KTAP version 1\n1..2\n'
-truncate -s 256M "$LRU_GEN_TEST_DIR/hole"
-cmp -n 256M "$LRU_GEN_TEST_DIR/hole" /dev/zero
+read -r _ total_kib _ </proc/meminfo
+truncate -s "$((2 * total_kib))K" "$LRU_GEN_TEST_DIR/hole"
+cmp -n "$((2 * total_kib))K" "$LRU_GEN_TEST_DIR/hole" /dev/zero
 check 1 "$1: a stream is evicted" 3
-dd if=/dev/zero of=/dev/null bs=176M count=1 status=none
+dd if=/dev/zero of=/dev/null bs="$((total_kib + 8192))K" count=1 status=none
 check 2 "$1: a heap is swapped" 2

@@ -19,6 +19,8 @@ ENABLED = "/sys/kernel/mm/lru_gen/enabled"
 # Lockdep and mm's checks cost this much time and memory.
 DEBUG_SLOWDOWN = 5
 DEBUG_MEMORY_MIB = 64
+# The first and the last cpuset patch the kernel's text, which QEMU 7.2 can get wrong.
+NO_CPUSETS = "echo -cpuset >/sys/fs/cgroup/cgroup.subtree_control"
 EMULATOR_RETRIES = 2
 
 
@@ -90,7 +92,7 @@ def kselftest(context: Context) -> Iterator[Job]:
         "kselftest",
         "run_vmtests.sh",
         Machine(memory_mib=384, cpus=2, nodes=2, swap="disk", swap_mib=256),
-        ["./run_vmtests.sh", "-n", "-t", "lru_gen"],
+        ["sh", "-c", f"{NO_CPUSETS} && exec ./run_vmtests.sh -n -t lru_gen"],
         lambda outcome: parser.parse_vmtests(outcome.output),
         timeout=1800,
         cwd=folder,
