@@ -48,6 +48,15 @@ def test_an_invalid_point_is_named_and_not_averaged(make_run, mglru, row):
     assert "upstream, seed 2, is invalid and left out: no memory pressure" in report
 
 
+def test_a_case_that_runs_until_the_kill_gets_its_ratios(make_run, mglru, row):
+    def killed_after(seconds):
+        return [{"measured": {"time_to_kill": seconds, "oom_kills": 1}}]
+
+    metric = Metric(name="time_to_kill", unit="s", better="lower", kind="time")
+    run = make_run({"a": {"upstream": killed_after(4), "ours": killed_after(5)}}, metrics=[metric])
+    assert row(mglru("report", run)[1], "a") == ["4", "OOM", "5", "OOM", "1.250"]
+
+
 def test_an_oom_kill_is_shown_and_flatters_nobody(make_run, mglru, row):
     killed = point(5, oom_kills=1)
     run = make_run({"a": {"upstream": [100, killed], "ours": [killed, killed]}})

@@ -18,6 +18,8 @@ Policy = Literal["classic", "upstream", "ours"]
 POLICIES: tuple[Policy, ...] = get_args(Policy)
 PEERS: tuple[Policy, ...] = ("classic", "upstream")
 OOM_KILLS = "oom_kills"
+# A case that measures this is meant to end in a kill.
+TIME_TO_KILL = "time_to_kill"
 
 
 class Record(BaseModel):

@@ -8,7 +8,7 @@ from statistics import geometric_mean
 from typing import Literal
 
 from mglru.lab.compare import Comparison, Result
-from mglru.lab.runfile import OOM_KILLS, PEERS, Metric, Policy
+from mglru.lab.runfile import OOM_KILLS, PEERS, TIME_TO_KILL, Metric, Policy
 from mglru.lab.stats import welch_interval
 
 Tone = Literal["", "good", "bad"]
@@ -123,8 +123,10 @@ def _ratio_cell(ratio: float | None, metric: Metric) -> Cell:
 
 def _cut_short(result: Result, policy: Policy, metric: Metric) -> bool:
     """Whether every point was killed, so that the figure is for less work than the others'."""
+    if metric.name == OOM_KILLS or result.values(policy, TIME_TO_KILL):
+        return False
     valid = [point for point in result.of(policy) if point.valid]
-    return metric.name != OOM_KILLS and bool(valid) and all(point.killed for point in valid)
+    return bool(valid) and all(point.killed for point in valid)
 
 
 def _ratios(section: Section, result: Result) -> dict[str, float | None]:
