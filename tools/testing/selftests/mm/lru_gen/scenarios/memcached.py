@@ -31,6 +31,8 @@ KEY_PATTERNS = {"sequential": "P:P", "uniform": "R:R", "gaussian": "G:G"}
 OBJECTS_PER_MIB = 451
 # What a server and its client need beside the objects.
 PROCESS_MIB = 5
+# memcaslap needs this much more, for its keys and values.
+MEMCASLAP_MIB = 16
 # With -L a server takes a slab of every class at once.
 SLAB_CLASSES_MIB = 64
 SEEDED_VALUES = 512
@@ -137,7 +139,8 @@ def serve(pattern: str, thp: str, run: Run) -> None:
     cgroup, clients = run.cgroup("server"), run.cgroup("client")
     clients.write("memory.min", "max")
     resident_mib = plan.objects_mib * (100 - plan.swapped_percent) // 100
-    run.squeeze(plan.servers * (resident_mib + PROCESS_MIB))
+    client_mib = 0 if client == MEMTIER else MEMCASLAP_MIB
+    run.squeeze(plan.servers * (resident_mib + PROCESS_MIB + client_mib))
     servers = [
         Server(
             run,
@@ -182,7 +185,8 @@ def cases(options: Namespace) -> list[Case]:
     machine = Machine(
         memory_mib=total_mib * 33 // 32 + 192,
         cpus=options.threads,
-        swap="zram",
+        # The values of memcaslap do not compress, so zram would free nothing.
+        swap="zram" if programs.on_path(MEMTIER) else "disk",
         # The published run had 8 GiB of it beside 64 GiB of memory.
         swap_mib=total_mib * (plan.swapped_percent + 1) // 100 + min(total_mib, 512) + 128,
         timeout_s=300 + plan.servers * (plan.objects + plan.gets) // 400,
