@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # reclaim.c, and what it includes, is compiled as part of mm/vmscan.c.
 
+GCOV_PROFILE := $(CONFIG_GCOV_PROFILE_LRU_GEN)
+
 obj-y := access.o aging.o balance.o feedback.o gens.o harvest.o refault.o switch.o
 
 obj-$(CONFIG_MEMCG) += memcg.o memcg_lru.o
