@@ -13,7 +13,8 @@ from pathlib import Path, PurePosixPath
 import pytest
 
 from mglru import cache, host, patchset
-from mglru.series import replacement, tests_only
+from mglru.lab import runfile
+from mglru.series import figures, replacement, summary, tests_only
 
 RUN = cache.REPOSITORY / "scripts/tests/lab/data/format-1.json"
 
@@ -252,3 +253,118 @@ def test_the_tests_alone_compile_on_an_unpatched_tree(
     gcc = ["gcc", "-S", "-Wall", "-Werror", "-D_GNU_SOURCE=", f"-I{headers}"]
     gcc += [f"-I{headers}/cgroup/lib/include", f"-I{headers.parents[1]}/include/uapi"]
     subprocess.run([*gcc, *folder.glob("lru_gen_*.c")], cwd=tmp_path, check=True)
+
+
+@pytest.fixture
+def runs(tmp_path):
+    """Saves runs, each newer than the last. `cases` gives the misses of each policy in turn."""
+    template = runfile.load(RUN)
+    folder = tmp_path / "runs"
+    folder.mkdir()
+
+    def save(cases, *options, cpu="Old CPU", build="a" * 16, scenario="replay", **ours):
+        name = f"{len(list(folder.iterdir())):02}"
+        run = template.model_copy(deep=True, update={"id": name, "cases": [], "points": []})
+        run.started, run.host.cpu = f"2026-01-01T00:00:{name}", cpu
+        run.kernels[build] = run.kernels[run.policies["classic"]]
+        run.policies["ours"] = build
+        for case, misses in cases.items():
+            argv = [scenario, case, "--size", "quick", *options]
+            fields = {"scenario": scenario, "case": case, "argv": argv}
+            run.cases.append(template.cases[0].model_copy(update=fields))
+            for policy, value in zip(runfile.POLICIES, misses, strict=True):
+                fields = {"case": f"{scenario}:{case}", "policy": policy, "run": name}
+                fields |= {"kernel": run.policies[policy], "measured": {"misses": float(value)}}
+                fields |= ours if policy == "ours" else {}
+                run.points += [template.points[0].model_copy(update=fields)] if value >= 0 else []
+        runfile.save(run, folder / f"{name}.json")
+        return figures.load([folder])
+
+    return save
+
+
+def rows_of(text):
+    return {words[0]: words[1:] for words in map(str.split, re.findall(r"(?m)^  \S.*", text))}
+
+
+@pytest.mark.parametrize("options", ["--scale 4", "--machine-wide", "--cpus 2", "--large-folios"])
+def test_a_variant_never_displaces_a_plain_run(runs, options):
+    runs({"zipf": (100, 200, 50)})
+    runs({"zipf": (700, 800, 900), "loop": (700, 800, 600)}, *options.split())
+    saved = runs({"heap": (700, 800, 900)}, *options.split(), scenario="jvm")
+    text = summary.table(saved, ["replay", "jvm"])
+    assert rows_of(text) == {"zipf": ["100", "200", "50", "0.250", "0.500"]}
+    assert "ours loses 2 of 3." in " ".join(text.split())
+    assert "800" not in figures.tables(saved, ["replay"])
+
+
+def test_a_variant_alone_is_shown_under_its_options(runs):
+    text = summary.table(runs({"zipf": (100, 200, 50)}, "--scale", "4"), ["replay"])
+    assert "replay --scale 4: misses" in text
+    assert "zipf" in rows_of(text)
+
+
+def test_the_newest_run_is_not_pooled_with_an_older_one(runs):
+    runs({"zipf": (100, 200, 50)})
+    text = summary.table(runs({"zipf": (300, 400, 100)}), ["replay"])
+    assert rows_of(text)["zipf"][:3] == ["300", "400", "100"]
+
+
+def test_a_row_comes_from_one_host(runs, capfd):
+    runs({"zipf": (100, 200, 50), "loop": (100, 200, 50)})
+    saved = runs({"zipf": (-1, 400, 100)}, cpu="New CPU")
+    rows = rows_of(summary.table(saved, ["replay"]))
+    assert rows["zipf"] == ["-", "400", "100", "0.250", "-"]
+    assert rows["loop"][:3] == ["100", "200", "50"]
+    assert "several hosts" in capfd.readouterr().err
+    assert "Old CPU" not in summary.table(saved, ["replay:zipf"])
+
+
+def test_an_earlier_build_is_marked(runs, capfd):
+    runs({"zipf": (100, 200, 50)})
+    text = summary.table(runs({"loop": (100, 200, 50)}, build="b" * 16), ["replay"])
+    assert list(rows_of(text)) == ["zipf^", "loop"]
+    assert "earlier build of ours gave the figures for replay:zipf" in capfd.readouterr().err
+
+
+def test_every_loss_is_listed_though_not_asked_for(runs):
+    runs({"zipf": (100, 200, 50), "won": (100, 200, 50), "even": (100, 200, 101)})
+    runs({"to-classic": (100, 200, 110), "to-upstream": (200, 100, 110), "to-zero": (0, 9, 1)})
+    runs({"killed": (100, 200, 50)}, measured={"misses": 50.0, "oom_kills": 1.0})
+    saved = runs({"broken": (100, 200, 50)}, invalid=["the kernel warned"])
+    asked, _, others = summary.table(saved, ["replay:zipf"]).partition("Every other case")
+    assert list(rows_of(asked)) == ["zipf"]
+    assert list(rows_of(others)) == ["to-classic", "to-upstream", "to-zero", "killed", "broken"]
+
+
+def test_a_long_group_is_sampled_and_hides_no_loss(runs):
+    misses = (80, 400, 25, 200, 50, 100, 125)
+    saved = runs({f"m{ours}": (100, 100, ours) for ours in misses})
+    asked, _, others = summary.table(saved, ["replay"]).partition("Every other case")
+    assert list(rows_of(asked)) == ["m25", "m100", "m400", "geomean"]
+    assert rows_of(asked)["geomean"] == ["of", "7", "1.000", "1.000"]
+    assert list(rows_of(others)) == ["m200", "m125"]
+
+
+def test_cases_are_chosen_by_list_pattern_or_trace(runs):
+    runs({"zipf": (9, 9, 5), "loop": (9, 9, 5), "scan": (9, 9, 5)})
+    saved = runs({"web-read": (9, 9, 5)}, "--trace", "web.txt", "--memory", "16")
+    assert list(rows_of(summary.table(saved, ["replay:zipf,l*"]))) == ["zipf", "loop"]
+    assert list(rows_of(summary.table(saved, ["replay:traces"]))) == ["web-read"]
+    assert summary.table(saved, ["fio"]) == "No figures were taken for fio."
+
+
+def test_the_saved_runs_give_a_short_letter(mglru, small_base, tmp_path):
+    assert mglru("series", tmp_path / "out", "--source", small_base) == 0
+    lines = read_mails(tmp_path / "out")[0].get_content().splitlines()
+    assert len(lines) <= 220
+    assert max(map(len, lines)) <= 75
+
+
+def test_the_folded_diffstat_adds_up(series):
+    letter = read_mails(series)[0].get_content()
+    folders = re.findall(r"(?m)^ (\S+) +\| +(\d+) files? +\+(\d+) +-(\d+)$", letter)
+    total = re.search(r"(\d+) files changed, (\d+) insertions\S+ (\d+) deletions", letter)
+    names, *columns = zip(*folders, strict=True)
+    assert {"mm/", "mm/lru_gen/", "mm/lru_gen/tests/"} <= set(names)
+    assert tuple(str(sum(map(int, column))) for column in columns) == total.groups()

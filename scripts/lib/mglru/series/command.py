@@ -57,7 +57,7 @@ def main(args: argparse.Namespace) -> int:
             texts, steps = tests_only.FOLDER, tests_only.steps(start)
         else:
             texts, steps = replacement.FOLDER, replacement.steps(start)
-            expanders["figures"] = _tables(args.run or [RUNS])
+            expanders |= _tables(args.run or [RUNS])
         steps = [history.Step(directives.expand(s.message, expanders), s.changes) for s in steps]
         cover = directives.expand(messages.read(texts / messages.COVER), expanders)
         with history.record(start.base, steps, author) as commits:
@@ -72,8 +72,12 @@ def _made_on(start: origin.Origin) -> str:
     return textwrap.fill(f"This posting was generated against {start.description}.", 72)
 
 
-def _tables(runs: Sequence[Path]) -> directives.Expander:
+def _tables(runs: Sequence[Path]) -> dict[str, directives.Expander]:
     # The lab's imports would slow every other command.
-    from mglru.series import figures
+    from mglru.series import figures, summary
 
-    return functools.partial(figures.tables, figures.load(runs))
+    comparison = figures.load(runs)
+    return {
+        "figures": functools.partial(figures.tables, comparison),
+        "summary": functools.partial(summary.table, comparison),
+    }

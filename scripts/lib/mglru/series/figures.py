@@ -3,14 +3,15 @@
 
 import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from mglru import process
 from mglru.errors import Error
 from mglru.lab import notes, runfile, text
 from mglru.lab.compare import Comparison, Result, compare
-from mglru.lab.tables import sections
+from mglru.lab.runfile import Policy
+from mglru.lab.tables import Section
+from mglru.series import selection
 
 
 def load(paths: Sequence[Path]) -> Comparison:
@@ -30,33 +31,32 @@ def load(paths: Sequence[Path]) -> Comparison:
 
 def tables(comparison: Comparison, patterns: Sequence[str]) -> str:
     """Each chosen case's headline metric, won or lost. No pattern chooses all."""
-    results = [r for r in comparison.results if not patterns or _matches(r, patterns)]
-    origins = {point.run for result in results for point in result.points}
-    if not origins:
-        missing = " or ".join(patterns)
-        process.say(f"warning: the saved runs have no figures for {missing}")
-        return f"No figures were taken for {missing}."
-    names = {result.case.name for result in results}
-    runs = [run for run in comparison.runs if any(case.name in names for case in run.cases)]
-    chosen = Comparison(runs, results)
-    headlines = [
-        table
-        for section in sections(chosen)
-        if any(result.metrics[0].name == section.metric.name for result in section.results)
-        for table in section.tables
-    ]
-    report = text.mail(headlines, [*notes.caveats(chosen), *notes.method(chosen)])
-    report = _for_checkpatch(report).rstrip()
+    chosen = selection.narrow(comparison, selection.choose(comparison, patterns))
+    if not chosen.results:
+        return missing(patterns)
+    found = [t for section in headlines(chosen.results, chosen.policies) for t in section.tables]
+    report = text.mail(found, [*notes.caveats(chosen), *notes.method(chosen)])
+    report = for_checkpatch(report).rstrip()
     return f"With the whole series applied:\n\n{report}" if patterns else report
 
 
-def _for_checkpatch(report: str) -> str:
+def headlines(results: Sequence[Result], policies: list[Policy]) -> list[Section]:
+    """By each case's own first metric. Under emulation a report would lead with a counter."""
+    found: dict[tuple[str, str], Section] = {}
+    for result in results:
+        scenario, metric = result.case.scenario, result.case.metrics[0]
+        section = found.setdefault((scenario, metric.name), Section(scenario, metric, policies))
+        section.results.append(result)
+    return list(found.values())
+
+
+def missing(patterns: Sequence[str]) -> str:
+    wanted = " or ".join(patterns)
+    process.say(f"warning: the saved runs have no figures for {wanted}")
+    return f"No figures were taken for {wanted}."
+
+
+def for_checkpatch(report: str) -> str:
     """It takes a rule of dashes for the message's end, and a build's whole digest for a commit."""
     report = re.sub(r"(?m)^-[- ]+$", lambda rule: rule[0].replace("-", "="), report)
     return re.sub(r"\b(build\s+[0-9a-f]{8})[0-9a-f]+", r"\1", report)
-
-
-def _matches(result: Result, patterns: Sequence[str]) -> bool:
-    case = result.case
-    names = [case.scenario, *(f"{case.scenario}:{name}" for name in (case.case, *case.groups))]
-    return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)

@@ -2,6 +2,7 @@
 """A history as mails, ready for git send-email."""
 
 import re
+from collections import defaultdict
 from email.utils import formataddr
 from pathlib import Path
 
@@ -9,8 +10,12 @@ from mglru.series import people
 from mglru.series.history import DIFF_OPTIONS, History
 from mglru.series.messages import Message
 from mglru.series.origin import Origin
+from mglru.source import ENGINE
 
 _BLURB = "*** BLURB HERE ***"
+# A longer diffstat is given by folder: these, and else those at the top of the tree.
+_MAX_DIFFSTAT = 20
+_FOLDERS = (f"{ENGINE}/tests/", f"{ENGINE}/", "tools/mm/", "tools/testing/selftests/mm/")
 _UTF8 = (
     "MIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\nContent-Transfer-Encoding: 8bit"
 )
@@ -35,9 +40,27 @@ def write(folder: Path, history: History, origin: Origin, cover: Message, *, sig
     head = re.sub(r"(?m)^From: .*(?:\n .*)*", lambda _: f"From: {sender}", head, count=1)
     # These repeat the diffstat, in lines too long for checkpatch.
     body = re.sub(r"(?m)^ create mode .*\n", "", body)
+    body = _fold_diffstat(body, history)
     body = body.replace(_BLURB, cover.body, 1).rstrip() + "\n"
     if origin.commit:
         body += f"\nbase-commit: {origin.commit}\n"
     if not body.isascii() and "\nContent-Type:" not in head:
         head += f"\n{_UTF8}"
     letter.write_text(f"{head}\n\n{body}", encoding="utf-8")
+
+
+def _fold_diffstat(body: str, history: History) -> str:
+    files = history.git("diff", "--numstat", *DIFF_OPTIONS, "base", "series").splitlines()
+    if len(files) <= _MAX_DIFFSTAT:
+        return body
+    counts: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for added, removed, name in (line.split("\t") for line in files):
+        top = "".join(name.partition("/")[:2])
+        counts[next(filter(name.startswith, _FOLDERS), top)].append((added, removed))
+    width, lines = max(map(len, counts)), ""
+    for folder, pairs in counts.items():
+        # git counts no lines in a binary file.
+        plus, minus = (sum(int(n) for n in side if n != "-") for side in zip(*pairs, strict=True))
+        noun = "files" if len(pairs) > 1 else "file"
+        lines += f" {folder:{width}} | {len(pairs):3} {noun:5} {plus:+6} {f'-{minus}':>6}\n"
+    return re.sub(r"(?m)(?:^ \S.* \| .*\n)+", lambda _: lines, body, count=1)
