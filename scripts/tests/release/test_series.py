@@ -154,6 +154,7 @@ def test_a_clone_of_a_newer_kernel_gets_a_base_commit(
     assert mglru("series", out, "--source", clone, "--run", RUN, "--signoff") == 0
     cover, *patches = read_mails(out)
     assert cover.get_content().endswith(f"\nbase-commit: {git(clone, 'rev-parse', 'HEAD')}")
+    assert not re.search("commit [0-9a-f]{12}", cover.get_content())
     assert "(Linux 7.4." in " ".join(cover.get_content().split())
     for mail in patches:
         assert message_of(mail).endswith(f"\nAssisted-by: LLM\nSigned-off-by: {sender}")

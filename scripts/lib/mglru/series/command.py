@@ -69,7 +69,10 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _made_on(start: origin.Origin) -> str:
-    return textwrap.fill(f"This posting was generated against {start.description}.", 72)
+    # checkpatch wants a subject beside any commit that the text cites.
+    release = f"Linux {start.base.version}"
+    base = f"the base-commit below ({release})" if start.commit else release
+    return textwrap.fill(f"This posting was generated against {base}.", 72, break_on_hyphens=False)
 
 
 def _tables(runs: Sequence[Path]) -> dict[str, directives.Expander]:
