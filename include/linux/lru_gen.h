@@ -38,7 +38,7 @@ bool lru_gen_test_recent(const struct lru_gen_shadow *shadow);
 
 #ifdef CONFIG_LRU_GEN
 
-/* A kernel that never uses it pays nothing, and a switch under load patches no text. */
+/* The key only ever turns on, so that a switch under load patches no text. */
 DECLARE_STATIC_KEY_FALSE(lru_gen_ever_enabled);
 extern bool lru_gen_is_enabled;
 extern bool lru_gen_is_switching;

@@ -4,7 +4,8 @@
  *
  * One rule serves read() and page tables. The first use of a folio is the one
  * that brought it in, or the one that readahead foresaw, and only marks it.
- * The second protects it. Any use moves it to the youngest generation.
+ * The second protects it. Uses move it to the youngest generation, but see
+ * is_too_old() for a first read.
  */
 #include <linux/folio_batch.h>
 #include <linux/page_idle.h>
@@ -133,7 +134,7 @@ void lru_gen_record_batch(struct folio_batch *fbatch)
  * @lruvec: Where the folios were a moment ago.
  * @folios: The folios, kept alive by the page table lock.
  * @nr: Their number.
- * @executable: Whether the mapping is.
+ * @executable: Whether the mapping is of program text.
  */
 void lru_gen_record_accesses(struct lruvec *lruvec, struct folio **folios, int nr,
 			     bool executable)

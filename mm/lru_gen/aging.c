@@ -95,8 +95,8 @@ static bool continue_aging(struct lruvec *lruvec, struct lru_gen_walk *walk)
 
 	if (opened) {
 		WRITE_ONCE(aging->phase, LRU_GEN_RESTING);
-		WRITE_ONCE(aging->requested, walk->may_block);
-		trace_lru_gen_age(lruvec, walk->may_block);
+		WRITE_ONCE(aging->requested, walk->requested);
+		trace_lru_gen_age(lruvec, walk->requested);
 	}
 	return opened;
 }
@@ -143,7 +143,7 @@ bool lru_gen_age_step(struct lruvec *lruvec, const struct lru_gen_census *census
  */
 int lru_gen_age_now(struct lruvec *lruvec, unsigned long seq, unsigned int types, bool thorough)
 {
-	struct lru_gen_walk walk = { .types = types, .thorough = thorough, .may_block = true };
+	struct lru_gen_walk walk = { .types = types, .thorough = thorough, .requested = true };
 	struct lru_gen_aging *aging = &lruvec->lru_gen.aging;
 	unsigned long max_seq = READ_ONCE(lruvec->lru_gen.gens.max_seq);
 	int err = 0;

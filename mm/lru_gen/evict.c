@@ -104,12 +104,25 @@ static const struct lru_gen_census *lru_gen_whole_census(const struct lru_gen_ru
 	return run->restricted ? &run->whole : &run->census;
 }
 
+/* Boosted kswapd works against fragmentation, on a node that is not short of memory. */
+static bool lru_gen_is_boosted(const struct scan_control *sc)
+{
+	return current_is_kswapd() && !sc->may_swap;
+}
+
+/* A boost may not swap, and would take in its place all the cache that is in use. */
+static int lru_gen_min_protected_age(const struct scan_control *sc)
+{
+	return lru_gen_is_boosted(sc) ? LRU_GEN_OLDEST_AGE : 0;
+}
+
 static void lru_gen_begin_run(struct lru_gen_run *run, struct lruvec *lruvec,
 			      struct scan_control *sc)
 {
 	run->lruvec = lruvec;
 	run->sc = sc;
 	run->terms = (struct lru_gen_terms){};
+	run->terms.min_age[LRU_GEN_PROTECTED] = lru_gen_min_protected_age(sc);
 	run->types = lru_gen_reclaimable_types(lruvec_pgdat(lruvec), lruvec_memcg(lruvec), sc,
 					       &run->terms.swappiness);
 	run->aged_types = (run->types & BIT(LRU_GEN_ANON)) || lru_gen_anon_in_play(lruvec) ?
@@ -355,15 +368,13 @@ static void lru_gen_apply_min_ttl(struct lru_gen_run *run, unsigned long ttl)
 {
 	const struct lru_gen_census *census = &run->census;
 	bool pending = false;
+	int age = lru_gen_ttl_min_age(&run->lruvec->lru_gen.gens, census, ttl, jiffies, &pending);
 
-	run->terms.min_age[LRU_GEN_PROTECTED] =
-		lru_gen_ttl_min_age(&run->lruvec->lru_gen.gens, census, ttl, jiffies, &pending);
-
+	run->terms.min_age[LRU_GEN_PROTECTED] = max(age, lru_gen_min_protected_age(run->sc));
 	run->sc->min_ttl_pending |= pending;
 	for_each_lru_gen_type(type)
 		run->sc->min_ttl_held |= census->totals[type][LRU_GEN_PROTECTED] &&
-					 lru_gen_oldest_age(census, type, LRU_GEN_PROTECTED) <
-					 run->terms.min_age[LRU_GEN_PROTECTED];
+					 lru_gen_oldest_age(census, type, LRU_GEN_PROTECTED) < age;
 }
 
 /* Evict until @goal pages are freed or @budget pages have been looked at, aging on the way. */

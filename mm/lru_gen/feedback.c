@@ -78,7 +78,7 @@ bool lru_gen_judge_refault(struct lru_gen_feedback *feedback, int type, long nr_
 	if (ghost->distance / MAX_DISTANCE > capacity)
 		return false;
 
-	if (ghost->distance <= capacity && time_is_before_jiffies(READ_ONCE(feedback->busy_at)))
+	if (ghost->distance <= capacity && !lru_gen_is_within(READ_ONCE(feedback->busy_at), 0))
 		WRITE_ONCE(feedback->busy_at, jiffies);
 
 	if (ghost->distance < watch_time(capacity))

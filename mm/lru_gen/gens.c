@@ -180,7 +180,7 @@ unsigned long lru_gen_isolate(struct lru_gen_gens *gens, const struct lru_gen_so
 		clear |= BIT(PG_workingset);
 
 	nr_pages = min(nr_pages, list->nr_pages);
-	while (seen < nr_pages) {
+	while (seen < nr_pages && !list_empty(&list->folios)) {
 		struct folio *folio = lru_to_folio(&list->folios);
 		long size = folio_nr_pages(folio);
 
@@ -292,8 +292,12 @@ void lru_gen_take_census(const struct lru_gen_gens *gens, unsigned int types, in
 	census->max_seq = READ_ONCE(gens->max_seq);
 
 	/* A generation's pages were last used before the next one opened. */
-	for (int age = 1; age < LRU_GEN_NR_GENS; age++)
-		census->idle[age] = max(0L, (long)(clock - READ_ONCE(gens->birth[age - 1].clock)));
+	for (int age = 1; age < LRU_GEN_NR_GENS; age++) {
+		unsigned long idle = clock - READ_ONCE(gens->birth[age - 1].clock);
+
+		/* It may have opened since we read the clock. On 32 bits the sign cannot tell. */
+		census->idle[age] = idle < ULONG_MAX - SZ_16M ? idle : 0;
+	}
 
 	for_each_lru_gen_type(type) {
 		if (!(types & BIT(type)))

@@ -49,8 +49,7 @@ static __always_inline bool mark_in_place(const struct lru_gen_harvest *harvest,
 		return true;
 
 	/* Around a folio that is being evicted, first uses need time to be followed up. */
-	if (harvest->look_around || folio_test_referenced(folio) ||
-	    (harvest->vma->vm_flags & VM_EXEC))
+	if (harvest->look_around || folio_test_referenced(folio) || lru_gen_maps_text(harvest->vma))
 		return false;
 
 	/* A move would trade the order of arrival for the order of addresses. */
@@ -62,7 +61,7 @@ static void record(struct lru_gen_harvest *harvest, struct folio **folios, int n
 {
 	if (nr)
 		lru_gen_record_accesses(harvest->lruvec, folios, nr,
-					harvest->vma->vm_flags & VM_EXEC);
+					lru_gen_maps_text(harvest->vma));
 }
 
 void lru_gen_harvest_ptes(struct lru_gen_harvest *harvest, pte_t *pte, unsigned long addr,

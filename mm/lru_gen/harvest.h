@@ -2,7 +2,7 @@
 #ifndef _MM_LRU_GEN_HARVEST_H
 #define _MM_LRU_GEN_HARVEST_H
 
-#include <linux/mm_types.h>
+#include <linux/mm.h>
 
 /**
  * struct lru_gen_harvest - Collecting the accessed bits of one page table.
@@ -29,6 +29,11 @@ struct lru_gen_harvest {
 void lru_gen_harvest_ptes(struct lru_gen_harvest *harvest, pte_t *pte, unsigned long addr,
 			  unsigned long end);
 void lru_gen_harvest_pmd(struct lru_gen_harvest *harvest, pmd_t *pmd, unsigned long addr);
+
+static inline bool lru_gen_maps_text(const struct vm_area_struct *vma)
+{
+	return (vma->vm_flags & VM_EXEC) && vma->vm_file;
+}
 
 /* A table can be busy for one lruvec and cold for another. */
 static inline unsigned long lru_gen_table_key(const struct lruvec *lruvec, const pmd_t *pmd)

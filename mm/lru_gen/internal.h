@@ -40,12 +40,12 @@
  *   lru_gen_switch_lock
  *     cgroup_mutex
  *       memory hotplug
- *   aging.lock                (reclaim only tries it)
- *     mmap_lock               (reclaim only tries it)
- *       page table lock
- *         lru_lock
- *           shard lock
- *   task_lock
+ *         aging.lock          (reclaim only tries it)
+ *           mmap_lock         (only ever tried)
+ *             page table lock
+ *               lru_lock, or a list_lru's lock
+ *                 shard lock
+ *   aging.lock, or task_lock
  *     mm list lock
  */
 #ifndef _MM_LRU_GEN_INTERNAL_H
@@ -66,6 +66,14 @@
 
 #define for_each_lru_gen_type(type) \
 	for (int type = 0; type < LRU_GEN_NR_TYPES; type++)
+
+/* A range, since on 32 bits a stamp in jiffies may be too old for time_after(). */
+static inline bool lru_gen_is_within(unsigned long stamp, unsigned long span)
+{
+	unsigned long now = jiffies;
+
+	return time_in_range(stamp, now - span, now + span);
+}
 
 /* Generations and their lists: gens.c */
 
@@ -232,14 +240,14 @@ int lru_gen_choose_zone(const struct lru_gen_list *lists, int max_zone);
  * @types: The types of folio to look at.
  * @budget: Entries that the step may still examine.
  * @thorough: Skip no process and no table.
- * @may_block: The caller is not in reclaim, and may wait for mmap_lock.
+ * @requested: User space asked for it, and can wait a little for an mmap_lock.
  * @may_defer: Allocations drive this walk and will drive another, so it may leave uses.
  */
 struct lru_gen_walk {
 	unsigned int types;
 	long budget;
 	bool thorough;
-	bool may_block;
+	bool requested;
 	bool may_defer;
 };
 
@@ -267,12 +275,12 @@ void lru_gen_filter_note(struct lru_gen_filter *filter, unsigned long key, int y
 void lru_gen_rewind_mms(struct lruvec *lruvec);
 struct mm_struct *lru_gen_peek_mm(struct lruvec *lruvec, struct lru_gen_walk *walk, bool *done);
 void lru_gen_pass_mm(struct lruvec *lruvec, struct mm_struct *mm);
-bool lru_gen_ran_since(struct lruvec *lruvec, unsigned long when);
+bool lru_gen_ran_within(struct lruvec *lruvec, unsigned long span);
 
 void lru_gen_begin_walk(struct lruvec *lruvec);
 bool lru_gen_walk_step(struct lruvec *lruvec, struct lru_gen_walk *walk);
 #else
-static inline bool lru_gen_ran_since(struct lruvec *lruvec, unsigned long when) { return false; }
+static inline bool lru_gen_ran_within(struct lruvec *lruvec, unsigned long span) { return false; }
 static inline void lru_gen_begin_walk(struct lruvec *lruvec) {}
 static inline bool lru_gen_walk_step(struct lruvec *lruvec, struct lru_gen_walk *walk)
 {

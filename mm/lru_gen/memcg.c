@@ -131,13 +131,12 @@ bool lru_gen_has_spare_memory(struct lru_gen_member *member)
 {
 	struct lruvec *lruvec = lru_gen_member_lruvec(member);
 	struct lru_gen *lru_gen = &lruvec->lru_gen;
-	unsigned long since = jiffies - IDLE_TIME;
 
 	if (!READ_ONCE(lru_gen->gens.nr_pages) ||
-	    time_after(READ_ONCE(lru_gen->feedback.busy_at), since))
+	    lru_gen_is_within(READ_ONCE(lru_gen->feedback.busy_at), IDLE_TIME))
 		return false;
 
-	return READ_ONCE(lru_gen->feedback.streaming) || !lru_gen_ran_since(lruvec, since);
+	return READ_ONCE(lru_gen->feedback.streaming) || !lru_gen_ran_within(lruvec, IDLE_TIME);
 }
 
 /*

@@ -77,7 +77,7 @@ static unsigned long lru_gen_watermark_boost(struct pglist_data *pgdat, int max_
 	int i;
 
 	for_each_managed_zone_pgdat(zone, pgdat, i, max_zone)
-		boost += READ_ONCE(zone->watermark_boost);
+		boost += data_race(zone->watermark_boost);
 	return boost;
 }
 
@@ -87,8 +87,8 @@ static unsigned long lru_gen_node_goal(struct lru_gen_pass *pass)
 	unsigned long left, total = 0;
 	int nid;
 
-	/* Boosted kswapd, which may not swap, starts out balanced and only owes the boost. */
-	if (current_is_kswapd() && !sc->may_swap) {
+	/* It starts out balanced, and only owes the boost. */
+	if (lru_gen_is_boosted(sc)) {
 		left = lru_gen_watermark_boost(pass->pgdat, sc->reclaim_idx);
 		return left - min(left, sc->nr_reclaimed);
 	}
@@ -254,7 +254,7 @@ static bool lru_gen_pass_done(struct lru_gen_pass *pass)
 		return true;
 
 	/* To free buffer heads, kswapd sets reclaim_idx above the zones that it balances. */
-	if (!current_is_kswapd() || !sc->may_swap || buffer_heads_over_limit)
+	if (!current_is_kswapd() || lru_gen_is_boosted(sc) || buffer_heads_over_limit)
 		return false;
 
 	/* Once compaction has room to work in, more free pages will not help the order. */

@@ -50,7 +50,8 @@ static void link_mm(struct mm_struct *mm, struct mem_cgroup *memcg)
 	/* This memcg's walks have not seen the mm, whether it runs again or not. */
 	WRITE_ONCE(mm->lru_gen.ran_at, jiffies);
 	WRITE_ONCE(mm->lru_gen.memcg, memcg);
-	list_add_tail(&mm->lru_gen.link.list, &list->links);
+	/* Behind every cursor, or a walk might never catch up with a stream of forks. */
+	list_add(&mm->lru_gen.link.list, &list->links);
 }
 
 /* The caller holds the owner's task_lock(), which keeps the memcg from changing unseen. */
@@ -112,9 +113,9 @@ void lru_gen_stamp_mm(struct mm_struct *mm)
 		WRITE_ONCE(list->ran_at, now);
 }
 
-bool lru_gen_ran_since(struct lruvec *lruvec, unsigned long when)
+bool lru_gen_ran_within(struct lruvec *lruvec, unsigned long span)
 {
-	return time_after(READ_ONCE(mm_list(lruvec_memcg(lruvec))->ran_at), when);
+	return lru_gen_is_within(READ_ONCE(mm_list(lruvec_memcg(lruvec))->ran_at), span);
 }
 
 /* The functions below are called under the lruvec's aging lock. */

@@ -22,6 +22,8 @@
 #define VISIT_COST	8
 /* A process that has been off the CPU for this long is in no burst of first uses. */
 #define BURST_GAP	(HZ / 10)
+/* Longer than an mmap_lock is held for anything but I/O or reclaim. */
+#define LOCK_PATIENCE	(HZ / 10)
 
 struct walker {
 	struct lruvec *lruvec;
@@ -125,7 +127,7 @@ static int walk_pmd(pmd_t *pmd, unsigned long addr, unsigned long end, struct mm
 		.vma = walk->vma,
 		.types = walker->step->types,
 		/* Program text is protected by its first use. */
-		.skip_new = walker->skip_new && !(walk->vma->vm_flags & VM_EXEC),
+		.skip_new = walker->skip_new && !lru_gen_maps_text(walk->vma),
 	};
 	spinlock_t *ptl = pmd_trans_huge_lock(pmd, walk->vma);
 
@@ -147,9 +149,17 @@ static int walk_pmd(pmd_t *pmd, unsigned long addr, unsigned long end, struct mm
 	return must_pause(walk) ? -EAGAIN : 0;
 }
 
-static bool lock_mm(struct mm_struct *mm, bool may_block)
+/* Waiting without a bound would stop the lruvec's aging, which the lock's holder may need. */
+static bool lock_mm(struct mm_struct *mm, bool patient)
 {
-	return may_block ? !mmap_read_lock_killable(mm) : mmap_read_trylock(mm);
+	unsigned long deadline = jiffies + LOCK_PATIENCE;
+
+	while (!mmap_read_trylock(mm)) {
+		if (!patient || time_is_before_jiffies(deadline) || fatal_signal_pending(current))
+			return false;
+		schedule_timeout_killable(1);
+	}
+	return true;
 }
 
 /* Returns false if the rest of the mm is left for later. */
@@ -176,7 +186,7 @@ static bool walk_mm(struct lruvec *lruvec, struct lru_gen_walk *step, struct mm_
 	}
 
 	step->budget -= VISIT_COST;
-	if (!lock_mm(mm, step->may_block)) {
+	if (!lock_mm(mm, step->requested)) {
 		/* Do not let the next walk take it for idle. */
 		WRITE_ONCE(mm->lru_gen.ran_at, jiffies);
 		return true;

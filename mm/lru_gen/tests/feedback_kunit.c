@@ -163,6 +163,11 @@ static void only_a_recent_refault_shows_that_the_lruvec_is_busy(struct kunit *te
 	ghost.distance = SOON;
 	lru_gen_judge_refault(feedback, LRU_GEN_FILE, 1, &ghost);
 	KUNIT_EXPECT_TRUE(test, time_after_eq(feedback->busy_at, start));
+
+	/* So long ago that it seems to lie ahead. */
+	feedback->busy_at = start + LONG_MAX / 2;
+	lru_gen_judge_refault(feedback, LRU_GEN_FILE, 1, &ghost);
+	KUNIT_EXPECT_TRUE(test, time_in_range(feedback->busy_at, start, jiffies));
 }
 
 static void a_stream_is_mostly_file_pages_that_do_not_return(struct kunit *test)

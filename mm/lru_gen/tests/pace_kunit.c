@@ -76,12 +76,20 @@ static void aging_never_stops_however_long_pages_lie_idle(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, lru_gen_turnover_due(census));
 }
 
+/* A 32-bit machine gets there with 8 TiB of allocations and no pressure. */
+static void aging_is_due_after_half_the_range_of_the_clock(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, let_arrive(new_gens(test), protected_pages(test, 0, CAPACITY), 1,
+					 LONG_MAX + 2UL), 1);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(nothing_is_due_while_nothing_arrives),
 	KUNIT_CASE(a_turnover_of_memory_opens_a_few_generations),
 	KUNIT_CASE(a_tiny_lruvec_does_not_age_at_every_page),
 	KUNIT_CASE(idle_protected_pages_slow_the_aging),
 	KUNIT_CASE(aging_never_stops_however_long_pages_lie_idle),
+	KUNIT_CASE(aging_is_due_after_half_the_range_of_the_clock),
 	{}
 };
 

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Fragmentation boosts the watermarks. That is no shortage, and costs no cache that is in use. */
+#include <fcntl.h>
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
+
+#include "kselftest_harness.h"
+#include "lru_gen_lib.h"
+
+#define REUSED		MIB(8)
+#define PIPE_SIZE	MIB(1)
+
+FIXTURE(boost) { char *cgroup; };
+FIXTURE_SETUP(boost) { SANDBOX_SETUP(NEED_MACHINE | NEED_DISK); }
+FIXTURE_TEARDOWN_PARENT(boost) { sandbox_teardown(); }
+
+/* Keeps us and our children to one node. Returns the file that tells its free memory. */
+static const char *bind_to_a_node(const char **key)
+{
+	const int *nodes;
+	int count = memory_nodes(&nodes), node = nodes[count - 1];
+	unsigned long mask = 1UL << node;
+
+	if (count == 1) {
+		*key = "MemFree:";
+		return "/proc/meminfo";
+	}
+
+	if (syscall(SYS_set_mempolicy, MPOL_BIND, &mask, 8 * sizeof(mask)))
+		die("set_mempolicy: %m");
+	*key = format("Node %d MemFree:", node);
+	return format("/sys/devices/system/node/node%d/meminfo", node);
+}
+
+static void fragment(long bytes)
+{
+	struct region *region = region_used(MEMORY_ANON, bytes, 1);
+
+	for (long page = 0; page < PAGES(bytes); page += 2)
+		madvise(region->map + page * getpagesize(), getpagesize(), MADV_DONTNEED);
+}
+
+/* A pipe's pages cannot move. Each movable pageblock that they break into is a boost. */
+static void fill_pipes(long bytes)
+{
+	static char data[PIPE_SIZE];
+
+	for (; bytes > 0; bytes -= PIPE_SIZE) {
+		int ends[2];
+
+		if (pipe(ends) || fcntl(ends[1], F_SETPIPE_SZ, PIPE_SIZE) < 0 ||
+		    write(ends[1], data, PIPE_SIZE) != PIPE_SIZE)
+			die("filling a pipe: %m");
+		/* For kswapd. */
+		usleep(20000);
+	}
+}
+
+TEST_F_TIMEOUT(boost, leaves_reused_cache, SLOW_TEST)
+{
+	/* Enough to stay above the boosted watermarks, and to leave a DMA zone its reserve. */
+	long headroom = MIB(24) + 4 * (atol(read_file_text("/proc/sys/vm/min_free_kbytes")) << 10);
+	const char *key, *meminfo = bind_to_a_node(&key);
+	struct worker *reused;
+	long kswapd_runs;
+
+	knob_set("/proc/sys/vm/watermark_boost_factor", "15000");
+	empty_caches();
+	reused = worker_start(self->cgroup, MEMORY_READ, REUSED);
+	worker_touch_all(reused);
+	worker_touch_all(reused);
+	fragment((read_key(meminfo, key) << 10) - headroom);
+
+	kswapd_runs = read_key("/proc/vmstat", "pageoutrun");
+	fill_pipes(headroom + 2 * REUSED);
+	EXPECT_GT(read_key("/proc/vmstat", "pageoutrun"), kswapd_runs);
+	EXPECT_GE(worker_percent_resident(reused), 95);
+}
+
+SANDBOX_MAIN
