@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_stock(parser)
     options.add_build(parser)
+    options.add_sanitizer(parser)
     options.add_image(parser)
     options.add_accelerator(parser)
     add = parser.add_argument

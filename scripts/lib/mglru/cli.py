@@ -6,17 +6,15 @@ import signal
 from collections.abc import Callable
 from pathlib import Path
 
-from mglru import boot, errors, guest, kernel, options, patchset, process, source, tree
+from mglru import boot, errors, guest, options, patchset, process, source, tree
+from mglru.arch import ARCHES
 from mglru.package import command as package
 from mglru.series import command as series
 from mglru.testing import command as test
 
 
 def _build(args: argparse.Namespace) -> int:
-    built = kernel.build(
-        stock=args.stock, debug=args.debug, arch=args.arch, config=args.config, source=args.source
-    )
-    print(built.image)
+    print(options.built_kernel(args, stock=args.stock, arch=args.arch).image)
     return 0
 
 
@@ -53,9 +51,8 @@ def _parser(argv: list[str]) -> argparse.ArgumentParser:
     command = add("build", _build, "build the kernel and print the image's path")
     options.add_stock(command)
     options.add_build(command)
-    command.add_argument(
-        "--arch", choices=kernel.ARCHES, default="x86_64", help="default: %(default)s"
-    )
+    options.add_sanitizer(command)
+    command.add_argument("--arch", choices=ARCHES, default="x86_64", help="default: %(default)s")
 
     command = add("tree", _tree, "write a patched kernel source tree")
     command.add_argument("dir", type=Path, metavar="DIR", help="a new or empty folder")

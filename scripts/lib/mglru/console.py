@@ -4,9 +4,11 @@
 import re
 
 # An OOM kill and an injected fault also print a call trace, but neither is a kernel bug.
+# KCSAN always finds something in the base, so the tests judge its reports by themselves.
 _TROUBLE = re.compile(
     r"^\[[ \d.]+\] (?:\[[^]]*\] )?("
-    r"(?:WARNING:|BUG:|Oops|kernel BUG|Kernel panic|UBSAN:|watchdog: BUG:|Internal error:"
+    r"(?:WARNING:|BUG:(?! KCSAN:)|kmemleak: \d+ new suspected|Oops|kernel BUG|Kernel panic"
+    r"|UBSAN:|watchdog: BUG:|Internal error:"
     r"|INFO: task .* blocked|rcu: INFO: .* stall|list_(?:add|del) (?:corruption|double add)"
     r").*)",
     re.MULTILINE,

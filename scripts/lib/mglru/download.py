@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Fetching a verified kernel tarball, from Debian or from kernel.org."""
+"""Verified downloads: the kernel's tarball, from Debian or kernel.org, and guests' packages."""
 
 import http.client
 import platform
 import re
 import shutil
 import urllib.request
+from collections.abc import Sequence
 from pathlib import Path
 
 from mglru import cache, process
@@ -39,24 +40,51 @@ def _debian_mirror() -> str:
     raise Error("apt's sources name no Debian mirror; give a kernel tarball with --source")
 
 
+def _private_apt(folder: Path, *settings: str) -> list[str]:
+    """The command for an apt-get that keeps its state in `folder`."""
+    (folder / "lists/partial").mkdir(parents=True)
+    lines = [
+        *settings,
+        f'Dir::State::lists "{folder}/lists";',
+        f'Dir::Cache "{folder}";',
+        # The system's hooks would act on the system's own state.
+        "#clear APT::Update::Pre-Invoke;",
+        "#clear APT::Update::Post-Invoke;",
+        "#clear APT::Update::Post-Invoke-Success;\n",
+    ]
+    (folder / "apt.conf").write_text("\n".join(lines))
+    return ["apt-get", "-qq", "-c", str(folder / "apt.conf")]
+
+
+def with_dependencies(folder: Path, architecture: str, packages: Sequence[str]) -> list[Path]:
+    """Fetch packages from the system's own sources, as if for an empty system."""
+    apt = _private_apt(
+        folder,
+        f'APT::Architecture "{architecture}";',
+        "#clear APT::Architectures;",
+        f'Dir::State::status "{folder}/status";',
+        'Debug::NoLocking "true";',
+    )
+    (folder / "status").touch()
+    (folder / "archives/partial").mkdir(parents=True)
+    # A third party's source may lack the architecture, and is not needed.
+    process.capture([*apt, "update"])
+    install = ["install", "--download-only", "--no-install-recommends", *packages]
+    process.run(f"download the packages for {architecture}", [*apt, *install])
+    return sorted(folder.glob("archives/*.deb"))
+
+
 def from_debian(folder: Path, mirror: str) -> Path:
     """Have apt fetch and verify the package, with a state folder of its own."""
-    for name in ("lists/partial", "parts"):
-        (folder / name).mkdir(parents=True)
+    (folder / "parts").mkdir(parents=True)
     (folder / "sources.list").write_text(
         f"deb [signed-by={DEBIAN_KEYRING}] {mirror} {DEBIAN_SUITE} main\n"
     )
-    (folder / "apt.conf").write_text(
-        f'Dir::Etc::sourcelist "{folder}/sources.list";\n'
-        f'Dir::Etc::sourceparts "{folder}/parts";\n'
-        f'Dir::State::lists "{folder}/lists";\n'
-        f'Dir::Cache "{folder}";\n'
-        # The system's hooks would act on the system's own state.
-        "#clear APT::Update::Pre-Invoke;\n"
-        "#clear APT::Update::Post-Invoke;\n"
-        "#clear APT::Update::Post-Invoke-Success;\n"
+    apt = _private_apt(
+        folder,
+        f'Dir::Etc::sourcelist "{folder}/sources.list";',
+        f'Dir::Etc::sourceparts "{folder}/parts";',
     )
-    apt = ["apt-get", "-qq", "-c", str(folder / "apt.conf")]
     action = f"download {DEBIAN_PACKAGE} from {DEBIAN_SUITE}"
     with process.step(f"downloading {DEBIAN_PACKAGE}", lambda: _downloaded(folder)):
         process.run(action, [*apt, "--error-on=any", "update"])

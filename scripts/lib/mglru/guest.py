@@ -22,6 +22,7 @@ __all__ = ["GuestResult", "Machine", "run", "shell", "stop_all"]
 
 FILES = Path(__file__).with_name("guest_files")
 DEFAULT_TIMEOUT_S = 900
+KERNEL_ARGS = ("loglevel=7", "oops=panic", "panic=-1")
 # Without a cache, each path lookup and read is a round trip to the host.
 CACHED_ROOT = "rootflags=version=9p2000.L,trans=virtio,access=any,msize=524288,cache=loose"
 
@@ -81,23 +82,23 @@ def run(
     command = shlex.join(["env", "--", *map(str, argv)])
     command += "" if piped_input else " </dev/null"
     command += "" if attach else " 2>&1"
-    with _folder() as folder, _disks(machine) as disks:
-        script = _script(folder, machine, command, env or {}, cwd)
+    with private_folder() as folder, disks(machine) as drives:
+        script = write_script(folder, machine, command, env or {}, cwd)
         options = [f"--script-sh=exec {shlex.quote(str(script))}", f"--kopt={CACHED_ROOT}"]
-        qemu = [*disks, "-set", f"chardev.console.path={folder}/console"]
+        qemu = [*drives, "-set", f"chardev.console.path={folder}/console"]
         virtme = _virtme(kernel, machine, folder, writable, options, qemu)
-        output, timed_out = _supervise(virtme, timeout, attach, piped_input)
-        return _result(folder, output, timed_out)
+        output, timed_out = supervise(virtme, timeout, attach, piped_input)
+        return result(folder, output, timed_out)
 
 
 def shell(kernel: Kernel, machine: Machine, *, writable: Sequence[Path] = ()) -> GuestResult:
     """Give the terminal to a root shell. The root is uncached, so edits on the host show."""
-    with _folder() as folder, _disks(machine) as disks:
+    with private_folder() as folder, disks(machine) as drives:
         environment = {"PS1": r"\h:\w\$ "}
-        script = _script(folder, machine, "bash --norc -i", environment, None)
-        qemu = [*disks, "-set", f"chardev.dmesg.path={folder}/console"]
+        script = write_script(folder, machine, "bash --norc -i", environment, None)
+        qemu = [*drives, "-set", f"chardev.dmesg.path={folder}/console"]
         subprocess.run(_virtme(kernel, machine, folder, writable, [f"--shell={script}"], qemu))
-        return _result(folder, "", timed_out=False)
+        return result(folder, "", timed_out=False)
 
 
 def stop_all() -> None:
@@ -107,14 +108,14 @@ def stop_all() -> None:
 
 
 @contextmanager
-def _folder() -> Iterator[Path]:
+def private_folder() -> Iterator[Path]:
     host.require(host.BOOT)
     with tempfile.TemporaryDirectory(dir=cache.directory("guests")) as folder:
         yield Path(folder)
 
 
 @contextmanager
-def _disks(machine: Machine) -> Iterator[list[str]]:
+def disks(machine: Machine) -> Iterator[list[str]]:
     """Yield QEMU's options for the disks. They have no names, so none outlives this process."""
     formats = []
     if machine.disk_mib:
@@ -135,7 +136,7 @@ def _disks(machine: Machine) -> Iterator[list[str]]:
         yield options
 
 
-def _script(
+def write_script(
     folder: Path, machine: Machine, command: str, env: Mapping[str, str], cwd: Path | None
 ) -> Path:
     disk = "/dev/vda" if machine.disk_mib else "none"
@@ -170,8 +171,7 @@ def _virtme(
         cache.update(folder / name, (FILES / name).read_bytes(), 0o755)
     shared = [path.resolve() for path in writable]
     needed = sorted({Path.cwd(), cache.REPOSITORY, folder.parents[1]} - {*shared})
-    kernel_args = [f"PATH={folder}", "loglevel=7", "oops=panic", "panic=-1"]
-    kernel_args += [*machine.clock_args(), *machine.kernel_args]
+    kernel_args = [f"PATH={folder}", *KERNEL_ARGS, *machine.clock_args(), *machine.kernel_args]
     return [
         *process.TIED_TO_PARENT,
         str(Path(sys.executable).with_name("virtme-run")),
@@ -194,8 +194,8 @@ def _virtme(
     ]
 
 
-def _supervise(
-    command: list[str], timeout: float | None, attach: bool, piped_input: bool
+def supervise(
+    command: list[str], timeout: float | None, attach: bool = False, piped_input: bool = False
 ) -> tuple[str, bool]:
     """Return the output, and whether time ran out.
 
@@ -250,7 +250,7 @@ def _feed(sink: IO[bytes]) -> None:
             sink.write(data)
 
 
-def _result(folder: Path, output: str, timed_out: bool) -> GuestResult:
+def result(folder: Path, output: str, timed_out: bool) -> GuestResult:
     path = folder / "console"
     log = path.read_text(errors="replace") if path.exists() else ""
     return GuestResult(console.status(log), output, log, console.warnings(log), timed_out)

@@ -35,7 +35,6 @@ BOOT = {
     "udevadm": "udev",
 }
 LINT = {"perl": "perl", "shellcheck": "shellcheck", "sparse": "sparse"}
-TORTURE = {"choom": "util-linux", "stress-ng": "stress-ng"}
 WORKLOADS = {"fio": "fio", "memcached": "memcached", "memcaslap": "libmemcached-tools"}
 # Another of our commands, or a new machine's first upgrade, may be installing.
 DPKG_LOCK_WAIT_S = 600

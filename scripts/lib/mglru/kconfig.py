@@ -2,12 +2,14 @@
 """The kernel's configuration: merging fragments, and checking that Kconfig honoured them."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from mglru import cache
 from mglru.errors import Error
 
 FRAGMENTS = cache.REPOSITORY / "scripts/config"
+SANITIZERS = ("kasan", "kcsan", "kmemleak")
 
 # By name, without CONFIG_. An option that is off has the value "n".
 Options = dict[str, str]
@@ -30,8 +32,11 @@ def render(options: Options) -> str:
     return "".join(f"CONFIG_{name}={value}\n" for name, value in options.items())
 
 
-def ours(arch: str, *, stock: bool, debug: bool) -> Options:
-    """The options of the guest kernel."""
+def ours(arch: str, *, stock: bool, debug: bool, sanitizers: Sequence[str] = ()) -> Options:
+    """The options of the guest kernel. A sanitizer builds on the debug flavour."""
+    if {"kasan", "kcsan"} <= {*sanitizers}:
+        raise Error("a kernel cannot have both kasan and kcsan")
+    debug |= bool(sanitizers)
     wanted = {
         "base": True,
         arch: True,
@@ -39,6 +44,8 @@ def ours(arch: str, *, stock: bool, debug: bool) -> Options:
         "x86_64-debug": debug and arch == "x86_64",
         "patched": not stock,
         "patched-debug": debug and not stock,
+        "sanitizer": bool(sanitizers),
+        **{name: name in sanitizers for name in SANITIZERS},
     }
     options: Options = {}
     for name in filter(wanted.get, wanted):

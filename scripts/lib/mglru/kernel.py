@@ -5,27 +5,15 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from mglru import cache, host, kconfig, patchset, process, worktree
+from mglru.arch import ARCHES, NATIVE, Arch
 from mglru.errors import Error
-from mglru.source import Base, resolve
-
-
-@dataclass(frozen=True)
-class Arch:
-    kbuild_name: str
-    image: str
-    triplet: str
-
-
-ARCHES = {
-    "x86_64": Arch("x86_64", "arch/x86/boot/bzImage", "x86_64-linux-gnu"),
-    "arm64": Arch("arm64", "arch/arm64/boot/Image", "aarch64-linux-gnu"),
-}
+from mglru.source import ENGINE, Base, resolve
 
 # The same sources then give the same image, and so the same Kernel.id.
 REPRODUCIBLE = {
@@ -45,10 +33,19 @@ class Kernel:
     # Neither is known for an image from elsewhere. A later build may update the source tree.
     config: Path | None = None
     source: Path | None = None
+    arch: Arch = NATIVE
+
+    def has(self, option: str) -> bool:
+        return self.config is not None and kconfig.read(self.config).get(option) == "y"
 
     @property
     def debug(self) -> bool:
-        return self.config is not None and kconfig.read(self.config).get("PROVE_LOCKING") == "y"
+        return self.has("DEBUG_VM")
+
+    @property
+    def engine_objects(self) -> Path:
+        """The engine's objects, and gcov's notes on them, as they went into the image."""
+        return self.image.with_name("engine")
 
 
 @dataclass(frozen=True)
@@ -65,10 +62,6 @@ class Workspace:
         # Directly under the tree, so that kbuild uses relative paths and ccache hits anywhere.
         return self.tree / worktree.OUTPUT
 
-    @property
-    def compiler(self) -> str:
-        return f"{self.arch.triplet}-gcc"
-
     def make(self, *arguments: str) -> list[str]:
         """The command for kbuild targets."""
         return [
@@ -83,7 +76,7 @@ class Workspace:
             f"O={worktree.OUTPUT}",
             f"ARCH={self.arch.kbuild_name}",
             f"CROSS_COMPILE={self.arch.triplet}-",
-            f"CC=ccache {self.compiler}",
+            f"CC=ccache {self.arch.compiler}",
             *arguments,
         ]
 
@@ -93,6 +86,7 @@ def workspace(
     *,
     stock: bool = False,
     debug: bool = False,
+    sanitizers: Sequence[str] = (),
     arch: str = "x86_64",
     config: Path | None = None,
     source: Path | None = None,
@@ -104,7 +98,7 @@ def workspace(
     host.require(compiler)
     base = resolve(source)
     name = [base.name, arch, "stock" if stock else "patched"]
-    name += ["debug"] if debug else []
+    name += sorted({*sanitizers}) or (["debug"] if debug else [])
     name += [cache.key(str(config.resolve()))] if config else []
     tree = cache.directory("builds") / "-".join(name)
     with cache.locked(tree):
@@ -117,25 +111,31 @@ def build(
     *,
     stock: bool = False,
     debug: bool = False,
+    sanitizers: Sequence[str] = (),
     arch: str = "x86_64",
     config: Path | None = None,
     source: Path | None = None,
 ) -> Kernel:
     """Return the kernel for the repository as it is now. `config` overrides our options."""
-    required = kconfig.ours(arch, stock=stock, debug=debug)
+    required = kconfig.ours(arch, stock=stock, debug=debug, sanitizers=sanitizers)
     extra = kconfig.read(config) if config else {}
-    with workspace(stock=stock, debug=debug, arch=arch, config=config, source=source) as space:
+    with workspace(
+        stock=stock, debug=debug, sanitizers=sanitizers, arch=arch, config=config, source=source
+    ) as space:
         # Even a make with nothing to do takes longer than a boot, so remember what was built.
         built = cache.directory("kernels") / f"inputs-{_inputs(space, required | extra)}"
         if not (space.base.cached and built.exists()):
             configure(space, required, extra)
             _compile(space)
             stored = _store(space.output / space.arch.image, space.output / ".config")
+            _store_engine(space, stored / "engine")
             built.unlink(missing_ok=True)
             built.symlink_to(stored.name)
         folder = built.resolve()
         image = folder / Path(space.arch.image).name
-        return Kernel(image, folder.name, _release(image), folder / "config", space.tree)
+        return Kernel(
+            image, folder.name, _release(image), folder / "config", space.tree, space.arch
+        )
 
 
 def from_image(image: Path) -> Kernel:
@@ -152,7 +152,7 @@ def from_image(image: Path) -> Kernel:
 
 def _inputs(space: Workspace, options: kconfig.Options) -> str:
     parts: list[str | bytes] = [space.base.name, kconfig.render(options)]
-    parts.append(process.run("run the compiler", [space.compiler, "--version"]))
+    parts.append(process.run("run the compiler", [space.arch.compiler, "--version"]))
     for name, file in sorted(space.changes.items()):
         if not name.startswith(("Documentation/", "tools/", "MAINTAINERS")):
             parts += [name, file.content if file else b""]
@@ -215,6 +215,12 @@ def _store(image: Path, config: Path | None = None) -> Path:
         if config:
             cache.update(folder / "config", config.read_bytes())
     return folder
+
+
+def _store_engine(space: Workspace, folder: Path) -> None:
+    for pattern in (f"{ENGINE}/*.o", f"{ENGINE}/*.gcno", "mm/vmscan.gcno"):
+        for path in space.output.glob(pattern):
+            cache.update(folder / path.name, path.read_bytes())
 
 
 def _release(image: Path) -> str:

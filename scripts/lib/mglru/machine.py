@@ -6,6 +6,7 @@ import os
 import platform
 import re
 import subprocess
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,8 @@ class Machine:
     cpus: int = 1
     # Memory is split evenly and CPUs are dealt out in turn, so a node may have no CPU.
     nodes: int = 1
+    # The nodes without one are slow, so that the others demote to them.
+    tiered: bool = False
     swap: str = "none"
     swap_mib: int = 1024
     disk_mib: int = 1024
@@ -58,9 +61,11 @@ class Machine:
         return self.accelerator == "kvm"
 
     def qemu_options(self) -> list[str]:
+        tiers = self.tier_options() if self.tiered else []
         if self.uses_kvm:
-            return []
+            return tiers
         return [
+            *tiers,
             # Emulation is slowed by a fifth level of page tables, by byte-wise string copies,
             # and by handing each disk request to another thread.
             *("-cpu", "max,-la57,-erms,-fsrm"),
@@ -82,16 +87,31 @@ class Machine:
     def virtme_options(self) -> list[str]:
         if self.uses_kvm and not os.access("/dev/kvm", os.R_OK | os.W_OK):
             raise Error("cannot open /dev/kvm; use --accel tcg")
-        # The kernel warns if CPUs of one socket are on different nodes.
-        sockets = self.cpus if self.nodes > 1 else 1
-        options = [f"--memory={self.memory_mib}M", f"--cpus={self.cpus},sockets={sockets}"]
+        options = [f"--memory={self.memory_mib}M", f"--cpus={self.topology}"]
         if not self.uses_kvm:
             options.append("--disable-kvm")
-        if self.nodes > 1:
-            share, rest = divmod(self.memory_mib, self.nodes)
-            for node in range(self.nodes):
-                cpus = "".join(f",cpus={cpu}" for cpu in range(node, self.cpus, self.nodes))
-                options.append(f"--numa={share + (rest if node == 0 else 0)}M{cpus}")
+        return options + [f"--numa={mib}M{cpus}" for mib, cpus in self.numa_nodes()]
+
+    @property
+    def topology(self) -> str:
+        # The kernel warns if CPUs of one socket are on different nodes.
+        return f"{self.cpus},sockets={self.cpus if self.nodes > 1 else 1}"
+
+    def numa_nodes(self) -> Iterator[tuple[int, str]]:
+        """If there are several, each node's memory, and its CPUs as QEMU lists them."""
+        share, rest = divmod(self.memory_mib, self.nodes)
+        for node in range(self.nodes if self.nodes > 1 else 0):
+            cpus = "".join(f",cpus={cpu}" for cpu in range(node, self.cpus, self.nodes))
+            yield share + (rest if node == 0 else 0), cpus
+
+    def tier_options(self) -> list[str]:
+        """The firmware's word on each node's speed, from which the kernel makes memory tiers."""
+        options = ["-machine", "hmat=on"]
+        for node in range(self.nodes):
+            slow = node >= self.cpus
+            link = f"hmat-lb,initiator=0,target={node},hierarchy=memory,data-type=access"
+            options += ["-numa", f"{link}-latency,latency={400 if slow else 100}"]
+            options += ["-numa", f"{link}-bandwidth,bandwidth={10 if slow else 40}G"]
         return options
 
 

@@ -5,7 +5,7 @@ import argparse
 import re
 from pathlib import Path
 
-from mglru import kernel
+from mglru import kconfig, kernel
 from mglru.errors import Error
 from mglru.machine import ACCELERATORS
 
@@ -42,6 +42,18 @@ def add_build(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_sanitizer(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--sanitizer",
+        dest="sanitizers",
+        action="append",
+        default=[],
+        type=str.lower,
+        choices=kconfig.SANITIZERS,
+        help="as --debug, but with this in place of lockdep; may be repeated",
+    )
+
+
 def add_accelerator(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--accel",
@@ -58,10 +70,25 @@ def add_image(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def chosen_kernel(args: argparse.Namespace, *, stock: bool = False) -> kernel.Kernel:
-    """The kernel that add_build()'s and add_image()'s options ask for."""
+def chosen_kernel(
+    args: argparse.Namespace, *, stock: bool = False, arch: str = "x86_64"
+) -> kernel.Kernel:
+    """The kernel that the options of add_build(), add_sanitizer() and add_image() ask for."""
     if not args.kernel:
-        return kernel.build(stock=stock, debug=args.debug, config=args.config, source=args.source)
+        return built_kernel(args, stock=stock, arch=arch)
     if stock or args.debug or args.config:
         raise Error("--kernel builds nothing, so it does not go with --stock, --debug or --config")
+    if args.sanitizers or arch != "x86_64":
+        raise Error("--kernel builds nothing, so it does not go with --sanitizer or --arch")
     return kernel.from_image(args.kernel)
+
+
+def built_kernel(args: argparse.Namespace, *, stock: bool, arch: str) -> kernel.Kernel:
+    return kernel.build(
+        stock=stock,
+        debug=args.debug,
+        sanitizers=args.sanitizers,
+        arch=arch,
+        config=args.config,
+        source=args.source,
+    )

@@ -3,9 +3,11 @@
 
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 from mglru import cache, host, process
+from mglru.arch import NATIVE
 from mglru.kernel import Workspace
 
 SELFTESTS = "tools/testing/selftests"
@@ -30,8 +32,8 @@ def scenario_programs() -> Path:
     return folder
 
 
-def selftests(space: Workspace, collection: str, target: str, scratch: Path) -> Path:
-    """Build a target of a kselftest collection, in which {output} is the output folder.
+def selftests(space: Workspace, collection: str, scratch: Path, *targets: str) -> Path:
+    """Build targets of a kselftest collection, in which {output} is the output folder.
 
     Return a folder under `scratch` with its programs, safe from a later build in the workspace.
     """
@@ -39,10 +41,13 @@ def selftests(space: Workspace, collection: str, target: str, scratch: Path) -> 
     output = space.output / "selftests" / collection
     output.mkdir(parents=True, exist_ok=True)
     with process.step(f"building the {collection} selftests"):
-        command = _make(source, output, target.format(output=output))
+        named = [target.format(output=output) for target in targets]
+        if space.arch != NATIVE:
+            host.require(space.arch.cross_libc)
+            named += [f"ARCH={space.arch.kbuild_name}", f"CROSS_COMPILE={space.arch.triplet}-"]
+        command = _make(source, output, *named)
         process.run(f"build the {collection} selftests", command)
-    destination = scratch / collection
-    destination.mkdir()
+    destination = Path(tempfile.mkdtemp(prefix=collection, dir=scratch))
     for path in [*source.glob("*.sh"), *output.iterdir()]:
         if path.is_file() and os.access(path, os.X_OK):
             shutil.copy(path, destination)

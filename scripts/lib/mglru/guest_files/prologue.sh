@@ -27,6 +27,16 @@ set_up()
 # report STATUS: the verdict that the host looks for on the console.
 report()
 {
+	if [ -e /sys/kernel/debug/kmemleak ]; then
+		# It reports an object that is five seconds old, and unchanged since the last scan.
+		for _ in 1 2 3; do
+			sleep 3
+			echo scan >/sys/kernel/debug/kmemleak
+		done
+		head -n 100 /sys/kernel/debug/kmemleak | while read -r line; do
+			echo "<3>$line" >/dev/kmsg
+		done
+	fi
 	read -r taint </proc/sys/kernel/tainted
 	echo "<0>mglru: exit status $1, taint $taint" >/dev/kmsg
 }

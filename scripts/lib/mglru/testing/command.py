@@ -2,6 +2,7 @@
 """The test command."""
 
 import argparse
+import dataclasses
 import fnmatch
 import tempfile
 import textwrap
@@ -10,11 +11,20 @@ from itertools import chain
 from pathlib import Path
 
 from mglru import cache, host, options, process
+from mglru.arch import ARCHES
 from mglru.errors import Error
-from mglru.testing import guest_suites, host_suites
+from mglru.testing import base_suites, configs, coverage, guest_suites, host_suites
 from mglru.testing.context import Context
 from mglru.testing.jobs import Finished, Job, run_all
 from mglru.testing.results import Result, judge, summary, write_junit
+
+
+def _debug(context: Context) -> Iterator[Job]:
+    context = context.on_debug_flavour()
+    for suite in ("kunit", "kselftest", "torture", "coverage"):
+        for job in SUITES[suite](context):
+            yield dataclasses.replace(job, suite="debug")
+
 
 SUITES: dict[str, Callable[[Context], Iterator[Job]]] = {
     "lint": host_suites.lint,
@@ -24,18 +34,29 @@ SUITES: dict[str, Callable[[Context], Iterator[Job]]] = {
     "scenarios": guest_suites.scenarios,
     "cgroup": guest_suites.cgroup,
     "torture": guest_suites.torture,
+    "coverage": coverage.coverage,
+    "debug": _debug,
+    "base": base_suites.base,
+    "configs": configs.configs,
 }
+# The others run programs of the host.
+ANY_ARCH = ["kunit", "kselftest"]
+MAX_REPEATS = 1000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    suites = f"of {' '.join(SUITES)}; default: all, but torture only with --debug"
+    suites = f"of {' '.join(SUITES)}; default: lint to cgroup, and debug"
     add("suites", nargs="*", type=_suite, metavar="SUITE", help=suites)
     options.add_build(parser)
+    options.add_sanitizer(parser)
     options.add_image(parser)
+    bootable = [name for name, arch in ARCHES.items() if arch.qemu]
+    add("--arch", choices=bootable, default="x86_64", help="default: %(default)s")
     options.add_accelerator(parser)
     add("--only", default="*", metavar="GLOB", help="only the jobs so named, such as 'fio *'")
     add("--jobs", type=int, default=host.cpus(), metavar="N", help="CPUs to use (default: all)")
+    add("--repeat", type=int, default=1, metavar="N", help="run each job N times (default: 1)")
     add("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
     add("--no-skips", action="store_true", help="fail if memtier_benchmark is missing")
     add("--seconds", type=int, default=60, metavar="N", help="of torture (default: 60)")
@@ -49,12 +70,28 @@ def _suite(name: str) -> str:
     return name.lower()
 
 
+def _default_suites(args: argparse.Namespace) -> list[str]:
+    if args.arch != "x86_64":
+        return ANY_ARCH
+    if args.sanitizers:
+        return [*ANY_ARCH, "torture"]
+    suites = ["lint", "tool", *ANY_ARCH, "scenarios", "cgroup"]
+    if args.debug:
+        return [*suites, "torture"]
+    # Whoever names a kernel or a configuration wants no second one.
+    return suites if args.kernel or args.config else [*suites, "debug"]
+
+
 def main(args: argparse.Namespace) -> int:
     if args.jobs < 1:
         raise Error("--jobs must be at least 1")
+    if not 1 <= args.repeat <= MAX_REPEATS:
+        raise Error(f"--repeat must be from 1 to {MAX_REPEATS}")
     if args.seconds < 1 or not 0 <= args.seed < 2**31:
         raise Error("--seconds must be at least 1, and --seed from 0 to 2147483647")
-    suites = args.suites or [suite for suite in SUITES if suite != "torture" or args.debug]
+    suites = args.suites or _default_suites(args)
+    if args.arch != "x86_64" and not {*suites} <= {*ANY_ARCH}:
+        raise Error(f"on {args.arch} the only suites are {' and '.join(ANY_ARCH)}")
     # Only the debug flavour has the validator and the faults that the torture needs.
     args.debug |= "torture" in suites and not args.kernel
     if args.junit:
@@ -63,7 +100,7 @@ def main(args: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(dir=cache.directory("guests")) as scratch:
         context = Context(args, Path(scratch))
         process.say(f"testing on Linux {context.base.version}: {' '.join(results)}")
-        jobs = [job for suite in results for job in _plan(suite, context)]
+        jobs = [job for suite in results for job in _plan(suite, context) * args.repeat]
         if not jobs:
             raise Error(f"no job is named '{args.only}'")
         for number, finished in enumerate(run_all(jobs, args.jobs), 1):

@@ -13,9 +13,11 @@ from mglru.testing.tap import Parser
 
 
 class Context:
-    def __init__(self, args: argparse.Namespace, scratch: Path) -> None:
+    def __init__(self, args: argparse.Namespace, scratch: Path, *, stock: bool = False) -> None:
         self.args = args
         self.scratch = scratch
+        self.stock = stock
+        self.gcov_folders: list[Path] = []
         self._build_error: Error | None = None
 
     @cached_property
@@ -32,11 +34,24 @@ class Context:
         if self._build_error:
             raise Error("there is no kernel to test: see the first failure")
         try:
-            return options.chosen_kernel(self.args)
+            return options.chosen_kernel(self.args, stock=self.stock, arch=self.args.arch)
         except Error as error:
             self._build_error = error
             raise
 
     def workspace(self) -> AbstractContextManager[Workspace]:
         args = self.args
-        return workspace(debug=args.debug, config=args.config, source=args.source)
+        return workspace(
+            debug=args.debug,
+            sanitizers=args.sanitizers,
+            arch=args.arch,
+            config=args.config,
+            source=args.source,
+        )
+
+    def on_debug_flavour(self) -> "Context":
+        return Context(argparse.Namespace(**vars(self.args) | {"debug": True}), self.scratch)
+
+    def on_stock_kernel(self) -> "Context":
+        args = argparse.Namespace(**vars(self.args) | {"kernel": None})
+        return Context(args, self.scratch, stock=True)

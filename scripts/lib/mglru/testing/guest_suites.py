@@ -5,71 +5,19 @@ import dataclasses
 import json
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 
-from mglru import console, guest, host, process, programs
-from mglru.errors import Error
+from mglru import guest, host, process, programs, rootfs
+from mglru.arch import ARCHES
 from mglru.guest import GuestResult, Machine
 from mglru.testing.context import Context
+from mglru.testing.guest_jobs import job, tap
 from mglru.testing.jobs import Job
 from mglru.testing.results import Result
 
 ENABLED = "/sys/kernel/mm/lru_gen/enabled"
-# Lockdep and mm's checks cost this much time and memory.
-DEBUG_SLOWDOWN = 5
-DEBUG_MEMORY_MIB = 64
 # The first and the last cpuset patch the kernel's text, which QEMU 7.2 can get wrong.
 NO_CPUSETS = "echo -cpuset >/sys/fs/cgroup/cgroup.subtree_control"
-EMULATOR_RETRIES = 2
-
-
-def _job(
-    context: Context,
-    suite: str,
-    name: str,
-    machine: Machine,
-    argv: Sequence[str | Path],
-    parse: Callable[[GuestResult], list[Result]],
-    *,
-    timeout: float = guest.DEFAULT_TIMEOUT_S,
-    env: Mapping[str, str] | None = None,
-    cwd: Path = Path("/"),
-) -> Job:
-    """A job that fails if its guest does, or if its command fails without saying why."""
-    kernel = context.kernel
-    machine = dataclasses.replace(
-        machine, accelerator="tcg" if machine.icount else context.args.accel
-    )
-    if kernel.debug:
-        timeout *= DEBUG_SLOWDOWN
-        machine = dataclasses.replace(machine, memory_mib=machine.memory_mib + DEBUG_MEMORY_MIB)
-
-    def boot(retries: int) -> GuestResult:
-        outcome = guest.run(kernel, machine, argv, timeout=timeout, env=env, cwd=cwd)
-        if retries and console.stale_breakpoint(outcome.console):
-            process.say(f"{name}: QEMU ran a breakpoint that was already gone; booting again")
-            return boot(retries - 1)
-        return outcome
-
-    def run() -> list[Result]:
-        outcome = boot(0 if machine.uses_kvm else EMULATOR_RETRIES)
-        results = parse(outcome)
-        try:
-            outcome.check()
-        except Error as error:
-            return [*results, Result(f"{name}: guest", "failed", str(error))]
-        if outcome.status and all(result.status == "passed" for result in results):
-            detail = f"exit status {outcome.status}\n{process.tail(outcome.output)}"
-            results.append(Result(f"{name}: exit status", "failed", detail))
-        return results
-
-    return Job(suite, name, run, machine.cpus)
-
-
-def _tap(context: Context, name: str) -> Callable[[GuestResult], list[Result]]:
-    parser = context.tap
-    return lambda outcome: parser.parse(outcome.output, name)
 
 
 def kunit(context: Context) -> Iterator[Job]:
@@ -80,27 +28,41 @@ def kunit(context: Context) -> Iterator[Job]:
     def parse(outcome: GuestResult) -> list[Result]:
         return parser.parse(outcome.console, "kunit")
 
-    yield _job(context, "kunit", "kunit", machine, ["true"], parse)
+    yield job(context, "kunit", "kunit", machine, ["true"], parse)
 
 
 def kselftest(context: Context) -> Iterator[Job]:
     parser = context.tap
     with context.workspace() as space:
-        folder = programs.selftests(space, "mm", "lru_gen_tests", context.scratch)
-    yield _job(
+        folder = programs.selftests(space, "mm", context.scratch, "lru_gen_tests")
+    machine = Machine(memory_mib=384, cpus=2, nodes=2, swap="disk", swap_mib=256)
+    if context.kernel.arch == ARCHES["i386"]:
+        # It has no NUMA, but it has memory that the kernel does not map.
+        machine = dataclasses.replace(machine, nodes=1, kernel_args=("highmem=128M",))
+
+    def parse(outcome: GuestResult) -> list[Result]:
+        results = parser.parse_vmtests(outcome.output)
+        return [r for r in results if machine.nodes > 1 or "needs two nodes" not in r.detail]
+
+    yield job(
         context,
         "kselftest",
         "run_vmtests.sh",
-        Machine(memory_mib=384, cpus=2, nodes=2, swap="disk", swap_mib=256),
+        machine,
         ["sh", "-c", f"{NO_CPUSETS} && exec ./run_vmtests.sh -n -t lru_gen"],
-        lambda outcome: parser.parse_vmtests(outcome.output),
+        parse,
         timeout=1800,
         cwd=folder,
+        needs=[folder],
     )
     yield _boot_parameter(context, "0x1", "0x0001")
     yield _boot_parameter(context, "n", "0x0000")
     yield _without_v2(context, "cgroup v1", "v1")
     yield _without_v2(context, "no memcg", "none", "cgroup_disable=memory")
+    if context.kernel.has("ACPI_HMAT"):
+        machine = Machine(memory_mib=384, nodes=2, tiered=True)
+        argv = ["sh", str(guest.FILES / "demotion.sh")]
+        yield job(context, "kselftest", "demotion", machine, argv, tap(context, "demotion"))
 
 
 def _boot_parameter(context: Context, value: str, expected: str) -> Job:
@@ -113,14 +75,14 @@ def _boot_parameter(context: Context, value: str, expected: str) -> Job:
         return [Result(name, "passed" if actual == expected else "failed", detail)]
 
     machine = Machine(memory_mib=256, disk_mib=0, kernel_args=(name,))
-    return _job(context, "kselftest", name, machine, ["cat", ENABLED], parse)
+    return job(context, "kselftest", name, machine, ["cat", ENABLED], parse)
 
 
 def _without_v2(context: Context, name: str, mode: str, *kernel_args: str) -> Job:
     """The kselftests need the memory controller on cgroup v2."""
     machine = Machine(memory_mib=192, swap="zram", swap_mib=256, kernel_args=kernel_args)
     argv = ["sh", str(guest.FILES / "reclaim_without_v2.sh"), mode]
-    return _job(context, "kselftest", name, machine, argv, _tap(context, name))
+    return job(context, "kselftest", name, machine, argv, tap(context, name), needs=[guest.FILES])
 
 
 def scenarios(context: Context) -> Iterator[Job]:
@@ -131,30 +93,45 @@ def scenarios(context: Context) -> Iterator[Job]:
         name = f"{case['scenario']} {case['case']}"
         timeout = case["machine"].pop("timeout_s")
         argv = [*programs.SCENARIO_COMMAND, *case["argv"], "--expect-engine"]
-        machine, parse = Machine(**case["machine"]), _tap(context, name)
-        yield _job(context, "scenarios", name, machine, argv, parse, timeout=timeout, env=env)
+        machine, parse = Machine(**case["machine"]), tap(context, name)
+        yield job(context, "scenarios", name, machine, argv, parse, timeout=timeout, env=env)
 
 
 def cgroup(context: Context) -> Iterator[Job]:
     with context.workspace() as space:
-        folder = programs.selftests(space, "cgroup", "{output}/test_memcontrol", context.scratch)
+        folder = programs.selftests(space, "cgroup", context.scratch, "{output}/test_memcontrol")
     # It makes its files in the working directory, where they must be page cache, not tmpfs.
     test = shlex.quote(str(folder / "test_memcontrol"))
     # Its readers share one file offset, and get equal parts only if none preempts another.
     script = f'echo y >{ENABLED} && cd "$LRU_GEN_TEST_DIR" && exec chrt --fifo 1 {test}'
     machine = Machine(memory_mib=1024, swap="disk", swap_mib=512)
     name = "test_memcontrol"
-    yield _job(context, "cgroup", name, machine, ["sh", "-c", script], _tap(context, name))
+    yield job(context, "cgroup", name, machine, ["sh", "-c", script], tap(context, name))
 
 
 def torture(context: Context) -> Iterator[Job]:
-    host.require(host.TORTURE)
-    args = context.args
-    env = {"LRU_GEN_TEST_BIN": str(programs.scenario_programs())}
+    args, built = context.args, programs.scenario_programs()
     argv = ["python3", "-S", str(programs.SCENARIOS / "run_torture.py")]
     argv += [f"--seconds={args.seconds}", f"--seed={args.seed}"]
     # Enough for a whole memory block on each node, below what the kernel reserves at its top.
     movable = ("movablecore=540M",)
     machine = Machine(1024, cpus=4, nodes=2, swap="disk", swap_mib=256, kernel_args=movable)
-    parse, timeout = _tap(context, "torture"), args.seconds + guest.DEFAULT_TIMEOUT_S
-    yield _job(context, "torture", "torture", machine, argv, parse, timeout=timeout, env=env)
+    parser = context.tap
+
+    def parse(outcome: GuestResult) -> list[Result]:
+        if args.verbose:
+            process.say(f"the torture's own account:\n{outcome.output}")
+        return parser.parse(outcome.output, "torture")
+
+    yield job(
+        context,
+        "torture",
+        "torture",
+        machine,
+        argv,
+        parse,
+        timeout=args.seconds + guest.DEFAULT_TIMEOUT_S,
+        env={"LRU_GEN_TEST_BIN": str(built)},
+        root=rootfs.unpacked(context.kernel.arch.debian_name, "stress-ng"),
+        needs=[programs.SCENARIOS, built],
+    )

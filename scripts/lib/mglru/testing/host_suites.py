@@ -67,7 +67,8 @@ def _sparse(context: Context) -> list[Result]:
     args = context.args
     with context.workspace() as space:
         extra = kconfig.read(args.config) if args.config else {}
-        kernel.configure(space, kconfig.ours("x86_64", stock=False, debug=args.debug), extra)
+        ours = kconfig.ours(args.arch, stock=False, debug=args.debug, sanitizers=args.sanitizers)
+        kernel.configure(space, ours, extra)
         # sparse 0.6.4 knows no __typeof_unqual__, and overflows on vmscan's trace events.
         shims = space.output / "sparse"
         cache.update(shims / "trace/define_trace.h", b"#undef CREATE_TRACE_POINTS\n")

@@ -11,6 +11,9 @@ from dataclasses import dataclass
 from mglru.errors import Error
 from mglru.testing.results import Result
 
+# CPUs for a job that runs by itself, and so after those that were listed before it.
+ALONE = 1 << 16
+
 
 @dataclass(frozen=True)
 class Job:

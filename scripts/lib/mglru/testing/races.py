@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Telling the engine's data races from the many that KCSAN finds in the rest of the kernel."""
+
+import re
+from collections.abc import Container
+
+from mglru import process
+from mglru.kernel import Kernel
+from mglru.testing.results import Result
+
+_REPORT = re.compile(r"BUG: KCSAN: [^\n]*? in ([^\n]*)\n.*?(?:={60}|\Z)", re.DOTALL)
+
+
+def engine_functions(kernel: Kernel) -> set[str]:
+    nm = [
+        f"{kernel.arch.triplet}-nm",
+        "--defined-only",
+        *map(str, kernel.engine_objects.glob("*.o")),
+    ]
+    return set(re.findall(r" [tT] (\w+)", process.run("list the engine's functions", nm)))
+
+
+def verdict(log: str, functions: Container[str]) -> Result:
+    """A race is ours if we made either access. Our functions in vmscan.c all have the prefix."""
+    reports = list(_REPORT.finditer(log))
+    ours = {
+        report[1]: report[0]
+        for report in reports
+        for name in re.findall(r"(?:^|/ )(\w+)", report[1])
+        if "lru_gen" in name or name in functions
+    }
+    process.say(f"KCSAN made {len(reports)} reports, of {len({r[1] for r in reports})} races")
+    return Result(
+        "no data race in the engine", "failed" if ours else "passed", "\n".join(ours.values())
+    )

@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The verdicts on coverage, races, leaks, warnings and the base tree's tests."""
+
+import subprocess
+
+import pytest
+
+from mglru import cli, console, kconfig
+from mglru.errors import Error
+from mglru.testing import base_suites, configs, coverage, jobs, races
+from mglru.testing.results import Result
+
+
+@pytest.mark.parametrize(("ran", "status"), [(90, "passed"), (89, "failed")])
+def test_coverage_needs_nine_lines_in_ten(ran, status):
+    result = coverage.verdict({("gens.c", line): line < ran for line in range(100)})
+    assert result.status == status
+    assert result.detail.splitlines()[1].startswith(f"not in gens.c: {ran} {ran + 1} ")
+
+
+def test_coverage_of_nothing_fails():
+    assert coverage.verdict({}).status == "failed"
+
+
+def test_a_job_that_runs_alone_comes_after_those_before_it():
+    listed = [jobs.Job("suite", str(cpus), list, cpus) for cpus in (2, 1, 4, 1, jobs.ALONE)]
+    assert [done.job for done in jobs.run_all(listed, cpus=2)][-1] == listed[-1]
+
+
+def kcsan_report(title):
+    lines = ["=" * 66, f"BUG: KCSAN: data-race in {title}", " lru_gen_evict+0x1/0x2", "=" * 66]
+    return "".join(f"[    2.000000] {line}\n" for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("title", "status"),
+    [
+        ("shrink_folio_list / folio_unlock", "passed"),
+        ("kswapd / lru_gen_evict", "failed"),
+        ("walk_mm.isra.0 / kswapd", "failed"),
+        ("walk_mm+0x12/0x80", "failed"),
+    ],
+)
+def test_a_race_is_ours_if_we_made_either_access(title, status):
+    log = kcsan_report("ext4_a / ext4_b") + kcsan_report(title)
+    result = races.verdict(log, {"walk_mm"})
+    assert result.status == status
+    assert "ext4" not in result.detail
+    assert console.warnings(log) == ()
+
+
+@pytest.mark.parametrize(
+    "line", ["kmemleak: 2 new suspected memory leaks", "BUG: KASAN: slab-use-after-free in f"]
+)
+def test_the_other_sanitizers_fail_the_guest(line):
+    assert console.warnings(f"[    2.000000] {line}\n") == (line,)
+
+
+def test_a_sanitizer_replaces_lockdep_and_keeps_the_validator():
+    options = kconfig.ours("x86_64", stock=False, debug=False, sanitizers=["kasan", "kmemleak"])
+    assert [options[name] for name in ("KASAN", "DEBUG_KMEMLEAK", "LRU_GEN_DEBUG")] == ["y"] * 3
+    assert options["PROVE_LOCKING"] == "n"
+    with pytest.raises(Error, match="both kasan and kcsan"):
+        kconfig.ours("x86_64", stock=False, debug=False, sanitizers=["kcsan", "kasan"])
+
+
+@pytest.mark.parametrize(
+    ("source", "status"),
+    [
+        ("int f(void) { return 0; }", "passed"),
+        ("int f(void) { int others; return 0; }", "passed"),
+        ("static void lru_gen_unused(void) {}", "failed"),
+        ('#line 1 "mm/lru_gen/gens.c"\nint f(void) { int unused; return 0; }', "failed"),
+        ("int lru_gen_absent(void); int f(void) { return lru_gen_absent(); }", "failed"),
+    ],
+)
+def test_a_configuration_fails_for_our_warnings_and_missing_symbols(tmp_path, source, status):
+    (tmp_path / "mm").mkdir()
+    gcc = ["gcc", "-Wall", "-c", "-xc", "-", "-o", tmp_path / "mm/vmscan.o"]
+    log = subprocess.run(gcc, input=source, capture_output=True, text=True, check=True).stderr
+    assert configs.verdict("gcc", log, configs.unresolved(tmp_path)).status == status
+
+
+def test_only_what_passes_unpatched_is_held_against_ours():
+    stock = [Result(name, "passed") for name in ("kept", "broken", "lost")]
+    stock += [Result("flaky", "failed"), Result("absent", "skipped"), Result("t: guest", "failed")]
+    ours = [Result("kept", "passed"), Result("broken", "skipped"), *stock[3:]]
+    assert [(result.name, result.status) for result in base_suites.compare("t", stock, ours)] == [
+        ("kept", "passed"),
+        ("broken", "skipped"),
+        ("t: guest", "failed"),
+        ("lost", "failed"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("argv", "message"),
+    [
+        (["scenarios", "--arch=arm64"], "on arm64 the only suites are kunit and kselftest"),
+        (["kunit", "--repeat=0"], "--repeat must be from 1"),
+    ],
+)
+def test_impossible_requests_are_refused(monkeypatch, capsys, argv, message):
+    monkeypatch.setattr(cli.signal, "signal", lambda *_: None)
+    assert cli.main(["test", *argv]) != 0
+    assert message in capsys.readouterr().err
