@@ -55,7 +55,7 @@ jobs:
           restore-keys: build-
 
       - name: Build
-        run: scripts/mglru build
+        run: scripts/mglru build && scripts/mglru build --debug
 
       # Before the tests, so that a failed one does not cost the next run a build.
       - name: Save the build
