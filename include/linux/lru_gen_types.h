@@ -17,6 +17,7 @@
 #define LRU_GEN_NR_GENS		4
 /* One slot for each generation, and one for folios that are to go next. */
 #define LRU_GEN_NR_SLOTS	(LRU_GEN_NR_GENS + 1)
+/* Each divides the traffic on a lock, but the end of a lap has to look at them all. */
 #define LRU_GEN_NR_SHARDS	8
 
 /* Indexed by folio_is_file_lru(). */
@@ -147,7 +148,7 @@ enum lru_gen_phase {
 
 /**
  * struct lru_gen_aging - Progress towards the next generation.
- * @lock: Held for one step. Reclaim only ever tries it.
+ * @lock: Reclaim tries it, for one step. User space holds it for a whole walk.
  * @phase: What the next step does.
  * @requested: User space opened the youngest generation.
  * @cursor: Precedes the mm that the walk visits next.

@@ -3,7 +3,8 @@
 
 GCOV_PROFILE := $(CONFIG_GCOV_PROFILE_LRU_GEN)
 
-obj-y := access.o aging.o balance.o feedback.o gens.o harvest.o refault.o switch.o
+obj-y := access.o aging.o balance.o feedback.o gens.o harvest.o lruvec.o \
+	 min_ttl.o refault.o switch.o
 
 obj-$(CONFIG_MEMCG) += memcg.o memcg_lru.o
 obj-$(CONFIG_LRU_GEN_WALKS_MMU) += filter.o mm_list.o walk.o

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Folios arriving, leaving and being used.
+ * Recording that folios were used.
  *
  * One rule serves read() and page tables. The first use of a folio is the one
  * that brought it in, or the one that readahead foresaw, and only marks it.
@@ -11,49 +11,6 @@
 #include <linux/page_idle.h>
 
 #include "internal.h"
-#include "memcg_lru.h"
-
-#define CREATE_TRACE_POINTS
-#include <trace/events/lru_gen.h>
-
-void lru_gen_init_lruvec(struct lruvec *lruvec)
-{
-	struct lru_gen *lru_gen = &lruvec->lru_gen;
-
-	lru_gen_init_gens(&lru_gen->gens, lru_gen_enabled());
-	lru_gen->feedback.busy_at = jiffies;
-	mutex_init(&lru_gen->aging.lock);
-	INIT_LIST_HEAD(&lru_gen->aging.cursor.list);
-	lru_gen->aging.cursor.is_cursor = true;
-	lru_gen->aging.harvested_at = jiffies;
-}
-
-bool __lru_gen_add_folio(struct lruvec *lruvec, struct folio *folio, bool tail)
-{
-	struct lru_gen_gens *gens = &lruvec->lru_gen.gens;
-	long nr_pages = folio_nr_pages(folio);
-
-	if (folio_test_unevictable(folio)) {
-		lru_gen_forget_age(folio);
-		return false;
-	}
-
-	/* What reclaim puts back, and what only changes lists, has not arrived. */
-	if (!tail && !folio_test_lru(folio) && !(READ_ONCE(folio->flags.f) & LRU_REFS_MASK))
-		WRITE_ONCE(gens->clock, gens->clock + nr_pages);
-
-	lru_gen_link(gens, folio, tail);
-	update_lru_size(lruvec, folio_lru_list(folio), folio_zonenum(folio), nr_pages);
-	lru_gen_note_folios(lruvec);
-	return true;
-}
-
-void __lru_gen_del_folio(struct lruvec *lruvec, struct folio *folio)
-{
-	lru_gen_unlink(&lruvec->lru_gen.gens, folio);
-	update_lru_size(lruvec, folio_lru_list(folio), folio_zonenum(folio),
-			-folio_nr_pages(folio));
-}
 
 /* A run of promotions of one type in one zone: the counters cost more than the moves. */
 struct promotions {

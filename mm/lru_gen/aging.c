@@ -17,8 +17,8 @@
 #define GENS_PER_TURNOVER	4
 /* Beyond this many turnovers, telling idle times apart is worth no walk. */
 #define MAX_TURNOVERS_PER_GEN	8
-/* How long memory of unknown age is given to show that it is in use. */
-#define MIN_TTL_GRACE		(2 * HZ)
+/* Entries between two looks for a fatal signal: about a millisecond's work. */
+#define REQUESTED_STEP		SZ_64K
 
 /* Whether so many pages have arrived that the youngest generation should close. */
 bool lru_gen_turnover_due(const struct lru_gen_census *census)
@@ -35,8 +35,8 @@ bool lru_gen_turnover_due(const struct lru_gen_census *census)
 
 	/*
 	 * A merge forgets for how long the oldest pages have been idle. While
-	 * there are any to speak of, let the generations grow longer, so that
-	 * their known idle time keeps rising. Walks get rarer too.
+	 * they are more than stragglers, at 1%, let the generations grow longer,
+	 * so that their known idle time keeps rising. Walks get rarer too.
 	 */
 	return oldest <= census->capacity / 100 ||
 	       span >= census->idle[LRU_GEN_OLDEST_AGE] / 2 ||
@@ -137,7 +137,7 @@ bool lru_gen_age_step(struct lruvec *lruvec, const struct lru_gen_census *census
  * @lruvec: The lruvec.
  * @seq: The youngest generation that the caller knows of.
  * @types: The types of folio to look for in page tables.
- * @thorough: Skip no process and no table.
+ * @thorough: Skip no idle process and no cold table.
  *
  * Return: 0, -EINVAL for a future @seq, -EEXIST if another ager came first, or -EINTR.
  */
@@ -163,7 +163,7 @@ int lru_gen_age_now(struct lruvec *lruvec, unsigned long seq, unsigned int types
 		begin_aging(lruvec);
 
 	while (!err) {
-		walk.budget = SZ_64K;
+		walk.budget = REQUESTED_STEP;
 		if (continue_aging(lruvec, &walk))
 			break;
 		if (fatal_signal_pending(current))
@@ -172,41 +172,4 @@ int lru_gen_age_now(struct lruvec *lruvec, unsigned long seq, unsigned int types
 
 	mutex_unlock(&aging->lock);
 	return err;
-}
-
-/**
- * lru_gen_ttl_min_age - Find the generations that min_ttl_ms protects.
- * @gens: The generations.
- * @census: Their sizes.
- * @ttl: min_ttl_ms, in jiffies.
- * @now: The time, in jiffies.
- * @pending: Set if protected pages are held back that may be older than @ttl.
- *
- * A generation is held until @ttl after it closed. But one that was open for
- * longer than @ttl, as happens without pressure, says little about its pages.
- * Killing for their sake would be wrong, so they get only a short grace.
- *
- * Return: the youngest age whose protected pages may be evicted.
- */
-int lru_gen_ttl_min_age(const struct lru_gen_gens *gens, const struct lru_gen_census *census,
-			unsigned long ttl, unsigned long now, bool *pending)
-{
-	unsigned long closed = now;
-	int age;
-
-	/* Ranges, since on 32 bits a generation may be too old for time_before(). */
-	for (age = 0; age < LRU_GEN_NR_GENS; age++) {
-		unsigned long born = READ_ONCE(gens->birth[age].jiffies);
-		bool vague = !time_in_range(closed, born - ttl, born + ttl);
-		unsigned long hold = vague ? umin(ttl, MIN_TTL_GRACE) : ttl;
-
-		if (!time_in_range_open(now, closed - hold, closed + hold))
-			break;
-
-		for_each_lru_gen_type(type)
-			if (vague && census->pages[type][LRU_GEN_PROTECTED][age])
-				*pending = true;
-		closed = born;
-	}
-	return age;
 }

@@ -25,6 +25,7 @@ static unsigned long min_probation(const struct lru_gen_census *census, int type
 	return (totals[LRU_GEN_PROBATION] + totals[LRU_GEN_PROTECTED]) / 50 + SWAP_CLUSTER_MAX;
 }
 
+/* Twice the minimum, since a probation that is held at its minimum hovers just above it. */
 static bool has_pages_to_spare(const struct lru_gen_census *census, int type, int class)
 {
 	return class == LRU_GEN_PROTECTED ||
@@ -162,7 +163,9 @@ bool lru_gen_choose(struct lru_gen *lru_gen, const struct lru_gen_census *census
 	if (!victim.found)
 		return false;
 
-	WRITE_ONCE(lru_gen->feedback.horizon, admission_horizon(census, &victim, &displaced));
+	if (!terms->keep_horizon)
+		WRITE_ONCE(lru_gen->feedback.horizon,
+			   admission_horizon(census, &victim, &displaced));
 	*source = (struct lru_gen_source){
 		lru_gen_age_slot(&lru_gen->gens, victim.age), victim.type, victim.class
 	};

@@ -14,6 +14,7 @@
 
 #define REQUIRED_FIELDS		3
 #define MAX_FIELDS		5
+/* Linux 7.3 refuses a longer field. */
 #define MAX_SWAPPINESS_LENGTH	4
 
 /* Cut @text at white space. Returns the number of fields, up to one too many. */

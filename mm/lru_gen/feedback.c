@@ -122,6 +122,7 @@ void lru_gen_update_feedback(struct lru_gen_feedback *feedback,
 	unsigned long nr_steps = (clock - feedback->decayed_at) / step;
 
 	feedback->decayed_at += nr_steps * step;
+	/* That many leave less than a thousandth of the sums. */
 	nr_steps = min(nr_steps, 8UL * MEMORY_STEPS);
 
 	for_each_lru_gen_type(type)

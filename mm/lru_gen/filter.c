@@ -14,7 +14,8 @@
 
 #include "internal.h"
 
-#define RECHECK_INTERVAL	4
+/* One look in the life of a generation, so that no use is older than all of them. */
+#define RECHECK_INTERVAL	LRU_GEN_NR_GENS
 /* An rmap walk costs as much as reading some dozens of entries. */
 #define ENTRIES_PER_ACCESS	32
 /* Bits for each table's worth of RAM. Sharing makes for more tables than that. */
@@ -55,6 +56,7 @@ static int __init lru_gen_filter_init(void)
 	struct lru_gen_filter *filter = &lru_gen_table_filter;
 	unsigned long nr_tables = totalram_pages() / PTRS_PER_PTE;
 
+	/* From 512 bytes, for a tiny machine's many sparse tables, to 32 MiB at 16 TiB. */
 	filter->order = clamp(order_base_2(nr_tables * BITS_PER_TABLE), 12, 28);
 	filter->cold = kvcalloc(BITS_TO_LONGS(BIT(filter->order)), sizeof(long), GFP_KERNEL);
 	return 0;

@@ -295,7 +295,10 @@ void lru_gen_take_census(const struct lru_gen_gens *gens, unsigned int types, in
 	for (int age = 1; age < LRU_GEN_NR_GENS; age++) {
 		unsigned long idle = clock - READ_ONCE(gens->birth[age - 1].clock);
 
-		/* It may have opened since we read the clock. On 32 bits the sign cannot tell. */
+		/*
+		 * It may have opened since we read the clock, though not millions of
+		 * pages later. On 32 bits the sign cannot tell.
+		 */
 		census->idle[age] = idle < ULONG_MAX - SZ_16M ? idle : 0;
 	}
 

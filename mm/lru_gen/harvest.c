@@ -197,7 +197,8 @@ bool lru_gen_look_around(struct page_vma_mapped_walk *pvmw, unsigned int nr)
 	lru_gen_harvest_ptes(&harvest, pvmw->pte - ((addr - start) >> PAGE_SHIFT), start, end);
 
 	lru_gen_count_events(harvest.lruvec, LRU_GEN_LOOK_AROUNDS, 1);
-	if (IS_ENABLED(CONFIG_LRU_GEN_WALKS_MMU))
+	/* A window can show that its table is busy, but not that it is cold. */
+	if (IS_ENABLED(CONFIG_LRU_GEN_WALKS_MMU) && harvest.young)
 		lru_gen_filter_note(&lru_gen_table_filter,
 				    lru_gen_table_key(harvest.lruvec, pvmw->pmd),
 				    harvest.young + 1, (end - start) >> PAGE_SHIFT);

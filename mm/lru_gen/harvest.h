@@ -32,7 +32,7 @@ void lru_gen_harvest_pmd(struct lru_gen_harvest *harvest, pmd_t *pmd, unsigned l
 
 static inline bool lru_gen_maps_text(const struct vm_area_struct *vma)
 {
-	return (vma->vm_flags & VM_EXEC) && vma->vm_file;
+	return (vma->vm_flags & VM_EXEC) && vma->vm_file && !vma_is_shmem(vma);
 }
 
 /* A table can be busy for one lruvec and cold for another. */

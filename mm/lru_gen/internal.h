@@ -116,18 +116,6 @@ static inline enum lru_list lru_gen_counter(int type, int class)
 	return LRU_BASE + type * LRU_FILE + class * LRU_ACTIVE;
 }
 
-#define LRU_GEN_LISTS_PER_SLOT	(LRU_GEN_NR_TYPES * LRU_GEN_NR_CLASSES * MAX_NR_ZONES)
-
-/* For visiting all the lists of a slot, whatever they hold. */
-static inline struct lru_gen_list *lru_gen_nth_list(struct lru_gen_gens *gens, int slot,
-						    unsigned int n)
-{
-	unsigned int kind = n / MAX_NR_ZONES;
-
-	return &gens->lists[slot][kind / LRU_GEN_NR_CLASSES][kind % LRU_GEN_NR_CLASSES]
-			   [n % MAX_NR_ZONES];
-}
-
 /* The lists of one slot, type and class, in all zones. */
 struct lru_gen_source {
 	int slot;
@@ -139,6 +127,24 @@ static inline struct lru_gen_list *lru_gen_source_lists(struct lru_gen_gens *gen
 							const struct lru_gen_source *source)
 {
 	return gens->lists[source->slot][source->type][source->class];
+}
+
+/* For visiting all the lists of a slot, whatever they hold. */
+#define LRU_GEN_LISTS_PER_SLOT	(LRU_GEN_NR_TYPES * LRU_GEN_NR_CLASSES * MAX_NR_ZONES)
+
+static inline struct lru_gen_source lru_gen_nth_source(int slot, unsigned int n)
+{
+	unsigned int i = n / MAX_NR_ZONES;
+
+	return (struct lru_gen_source){ slot, i / LRU_GEN_NR_CLASSES, i % LRU_GEN_NR_CLASSES };
+}
+
+static inline struct lru_gen_list *lru_gen_nth_list(struct lru_gen_gens *gens, int slot,
+						    unsigned int n)
+{
+	struct lru_gen_source source = lru_gen_nth_source(slot, n);
+
+	return &lru_gen_source_lists(gens, &source)[n % MAX_NR_ZONES];
 }
 
 /**
@@ -221,12 +227,14 @@ u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
  * @tilt: Drawn for each batch, within LRU_GEN_MAX_TILT of zero. Positive favours evicting anon.
  * @min_age: For each class, the youngest age that may be evicted.
  * @blocked: Lists that have just yielded nothing.
+ * @keep_horizon: Its choice says nothing about what a refault would displace.
  */
 struct lru_gen_terms {
 	int swappiness;
 	int tilt;
 	int min_age[LRU_GEN_NR_CLASSES];
 	bool blocked[LRU_GEN_NR_TYPES][LRU_GEN_NR_CLASSES];
+	bool keep_horizon;
 };
 
 bool lru_gen_choose(struct lru_gen *lru_gen, const struct lru_gen_census *census,
@@ -239,7 +247,7 @@ int lru_gen_choose_zone(const struct lru_gen_list *lists, int max_zone);
  * struct lru_gen_walk - One step of a page-table walk.
  * @types: The types of folio to look at.
  * @budget: Entries that the step may still examine.
- * @thorough: Skip no process and no table.
+ * @thorough: Skip no idle process and no cold table.
  * @requested: User space asked for it, and can wait a little for an mmap_lock.
  * @may_defer: Allocations drive this walk and will drive another, so it may leave uses.
  */
@@ -255,6 +263,12 @@ bool lru_gen_turnover_due(const struct lru_gen_census *census);
 bool lru_gen_age_step(struct lruvec *lruvec, const struct lru_gen_census *census,
 		      struct lru_gen_walk *walk, bool min_ttl_applies);
 int lru_gen_age_now(struct lruvec *lruvec, unsigned long seq, unsigned int types, bool thorough);
+
+/* min_ttl_ms: min_ttl.c */
+
+/* In jiffies. */
+extern unsigned long lru_gen_min_ttl;
+
 int lru_gen_ttl_min_age(const struct lru_gen_gens *gens, const struct lru_gen_census *census,
 			unsigned long ttl, unsigned long now, bool *pending);
 
@@ -298,9 +312,6 @@ int lru_gen_evict_now(struct lruvec *lruvec, unsigned long seq, int swappiness,
 #define LRU_GEN_FEATURE_CORE	BIT(0)
 #define LRU_GEN_FEATURE_WALKS	BIT(1)
 #define LRU_GEN_FEATURE_NONLEAF	BIT(2)
-
-/* In jiffies. */
-extern unsigned long lru_gen_min_ttl;
 
 int lru_gen_parse_features(const char *text, unsigned int *features);
 unsigned int lru_gen_features(void);

@@ -18,13 +18,13 @@
 
 #include "memcg_lru.h"
 
-/* Young members that one survey looks at. */
+/* Young members that one survey looks at: few for its lock, yet more than a visit takes. */
 #define SURVEY_BATCH	4
 /* The mean quota is at least this: two batches, so that a turn pays for its overhead. */
 #define MIN_MEAN_QUOTA	(2 * SWAP_CLUSTER_MAX)
 /* With few members, a lap is still worth one call of each of the root's shrinkers. */
 #define MIN_LAP		(16 * SWAP_CLUSTER_MAX)
-/* A huge folio can overdraw a small quota. It buys at most this many laps of peace. */
+/* A huge folio can overdraw a small quota. The cap keeps its memcg from hiding for long. */
 #define MAX_DEBT_LAPS	32
 
 void lru_gen_init_memcg_lru(struct lru_gen_memcg_lru *lru)

@@ -3,12 +3,12 @@
  * Global reclaim through a node's memcg LRU. Part of mm/vmscan.c.
  */
 
-/* One visit in this many goes to the young generation, however much the old has to spare. */
+/* One visit in this many goes to the young: too few to hurt, but empty ones get to leave. */
 #define LRU_GEN_YOUNG_ODDS	256
 /* From this priority on, the old generation's promise is no longer believed. */
 #define LRU_GEN_YOUNG_FIRST	(DEF_PRIORITY / 2)
-/* Nor after this many old members in a row whose memory the reclaimer may not take. */
-#define LRU_GEN_MAX_BARRED	8
+/* Nor after as many old members in a row as there are shards were for other reclaimers. */
+#define LRU_GEN_MAX_BARRED	LRU_GEN_NR_SHARDS
 /* A turn scans at most a sixteenth of a memcg's slab, unless reclaim struggles. */
 #define LRU_GEN_SLAB_PRIORITY	4
 
@@ -97,7 +97,7 @@ static unsigned long lru_gen_node_goal(struct lru_gen_pass *pass)
 	if (!sc->proactive)
 		return sc->nr_to_reclaim;
 
-	left = sc->nr_to_reclaim - min(sc->nr_reclaimed, sc->nr_to_reclaim);
+	left = lru_gen_pages_left(sc);
 	if (!cgroup_reclaim(sc) || num_node_state(N_MEMORY) == 1)
 		return left;
 
@@ -126,6 +126,13 @@ static unsigned long lru_gen_unprotected(struct mem_cgroup *memcg, struct scan_c
 	return usage - min(usage, max(min, low));
 }
 
+/* What only other reclaimers may take is no less spare for that, so the member stays old. */
+static void lru_gen_leave_to_others(struct lru_gen_pass *pass, struct lru_gen_visit *visit)
+{
+	pass->barred += visit->gen == LRU_GEN_MEMCG_OLD;
+	visit->forfeit = true;
+}
+
 /* Take from a member what it owes and the pass wants. Returns false if it has nothing. */
 static bool lru_gen_collect(struct lru_gen_pass *pass, struct lru_gen_visit *visit,
 			    unsigned long unprotected)
@@ -136,12 +143,8 @@ static bool lru_gen_collect(struct lru_gen_pass *pass, struct lru_gen_visit *vis
 	struct lru_gen_run run;
 
 	lru_gen_begin_run(&run, lruvec, sc);
-	if (visit->gen == LRU_GEN_MEMCG_OLD)
-		pass->barred = run.census.capacity ? 0 : pass->barred + 1;
-
-	/* What only other reclaimers may take is no less spare for that. */
 	if (!run.census.capacity) {
-		visit->forfeit = true;
+		lru_gen_leave_to_others(pass, visit);
 		return lru_gen_whole_census(&run)->capacity;
 	}
 
@@ -162,6 +165,12 @@ static bool lru_gen_collect(struct lru_gen_pass *pass, struct lru_gen_visit *vis
 	goal = min_t(unsigned long, clamp_t(long, goal, min(pass->wanted, (long)SWAP_CLUSTER_MAX),
 					    pass->wanted), unprotected);
 	lru_gen_evict(&run, goal, LRU_GEN_SCAN_RATIO * goal);
+	if (!run.scanned && lru_gen_is_boosted(sc)) {
+		lru_gen_leave_to_others(pass, visit);
+		return true;
+	}
+	if (visit->gen == LRU_GEN_MEMCG_OLD)
+		pass->barred = 0;
 
 	/* Looking counts too, so that a member whose pages are in use is scanned by its size. */
 	visit->taken = max(run.reclaimed, DIV_ROUND_UP(run.scanned, LRU_GEN_SCAN_RATIO));
@@ -180,10 +189,14 @@ static void lru_gen_shrink_slab(struct lru_gen_pass *pass, struct mem_cgroup *me
 {
 	unsigned long lap = lru_gen_quota(pass->node_size, pass->node_size, pass->nr_members);
 	int priority = max(ilog2(pass->node_size / lap | 1), LRU_GEN_SLAB_PRIORITY);
+	/* Its laps may take no pages at all. */
+	bool boosted = lru_gen_is_boosted(pass->sc);
 
 	/* The reclaimer's own priority applies once to each member, as in the tree walk. */
 	if (pass->turns++ < pass->nr_members)
-		priority = min_t(int, priority, pass->sc->priority);
+		priority = boosted ? pass->sc->priority : min_t(int, priority, pass->sc->priority);
+	else if (boosted)
+		return;
 
 	shrink_slab(pass->sc->gfp_mask, pass->pgdat->node_id, memcg, priority);
 	flush_reclaim_state(pass->sc);

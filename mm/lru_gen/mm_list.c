@@ -12,6 +12,9 @@
 
 #include "internal.h"
 
+/* What an mm that is passed over takes from the budget: a cache miss, or a few entries. */
+#define PASSING_COST	4
+
 /* For a kernel without the memory controller. */
 static struct lru_gen_mm_list all_mms = {
 	.lock = __SPIN_LOCK_UNLOCKED(all_mms.lock),
@@ -132,8 +135,10 @@ static bool wants_walk(struct lruvec *lruvec, struct mm_struct *mm, bool thoroug
 {
 	/* A running mm's stamp lags by up to a tick. */
 	unsigned long ran_until = READ_ONCE(mm->lru_gen.ran_at) + 1;
+	/* Spans, since on 32 bits the last walk may be too old for time_before(). */
+	unsigned long soon = jiffies + HZ;
 
-	if (thorough || !time_before(ran_until, lruvec->lru_gen.aging.harvested_at))
+	if (thorough || soon - ran_until <= soon - lruvec->lru_gen.aging.harvested_at)
 		return true;
 
 	lru_gen_count_events(lruvec, LRU_GEN_MMS_IDLE, 1);
@@ -172,7 +177,7 @@ struct mm_struct *lru_gen_peek_mm(struct lruvec *lruvec, struct lru_gen_walk *wa
 		}
 
 		list_move(&cursor->list, &next->list);
-		walk->budget -= 4;
+		walk->budget -= PASSING_COST;
 	}
 	return NULL;
 }

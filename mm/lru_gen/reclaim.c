@@ -9,6 +9,8 @@
 #include "internal.h"
 #include "memcg_lru.h"
 
+#include "run.c"
+#include "batch.c"
 #include "evict.c"
 
 /* At first, pages looked at for each one that is wanted. Lower priorities allow more. */
@@ -18,6 +20,11 @@ static unsigned long lru_gen_scan_budget(struct scan_control *sc, unsigned long 
 					 unsigned long size)
 {
 	return max(LRU_GEN_SCAN_RATIO * goal, size >> sc->priority);
+}
+
+static unsigned long lru_gen_pages_left(const struct scan_control *sc)
+{
+	return sc->nr_to_reclaim - min(sc->nr_reclaimed, sc->nr_to_reclaim);
 }
 
 /*
@@ -69,7 +76,7 @@ static void lru_gen_shrink_lruvec(struct lruvec *lruvec, struct scan_control *sc
 	/* User space asked for an amount. Others are better served by even pressure. */
 	goal = min(goal, sc->nr_to_reclaim);
 	if (sc->proactive)
-		goal = min(goal, sc->nr_to_reclaim - min(sc->nr_reclaimed, sc->nr_to_reclaim));
+		goal = min(goal, lru_gen_pages_left(sc));
 
 	if (goal)
 		lru_gen_evict(&run, goal, lru_gen_scan_budget(sc, goal, size));
@@ -104,6 +111,7 @@ static void lru_gen_wait_for_progress(struct pglist_data *pgdat, struct scan_con
 			wakeup_flusher_threads(WB_REASON_VMSCAN);
 		reclaim_throttle(pgdat, VMSCAN_THROTTLE_WRITEBACK);
 	} else if (!sc->priority && sc->min_ttl_pending) {
+		/* A small part of the grace, which the allocator's retries add up. */
 		schedule_timeout_killable(HZ / 10);
 	} else if (!sc->priority && sc->min_ttl_held) {
 		pr_warn_ratelimited("node %d has nothing to reclaim but memory that lru_gen's min_ttl_ms=%u protects\n",

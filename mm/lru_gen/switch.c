@@ -18,8 +18,6 @@ DEFINE_STATIC_KEY_FALSE(lru_gen_ever_enabled);
 bool lru_gen_is_enabled __read_mostly;
 bool lru_gen_is_switching __read_mostly;
 
-unsigned long lru_gen_min_ttl __read_mostly;
-
 static DEFINE_MUTEX(lru_gen_switch_lock);
 static unsigned int current_features __read_mostly;
 static unsigned int boot_features __initdata = IS_ENABLED(CONFIG_LRU_GEN_ENABLED) ? UINT_MAX : 0;

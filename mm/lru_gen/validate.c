@@ -30,10 +30,7 @@ const char *lru_gen_check_gens(struct lru_gen_gens *gens)
 	for (int slot = 0; slot < LRU_GEN_NR_SLOTS; slot++) {
 		for (int i = 0; i < LRU_GEN_LISTS_PER_SLOT; i++) {
 			struct lru_gen_list *list = lru_gen_nth_list(gens, slot, i);
-			int kind = i / MAX_NR_ZONES;
-			struct lru_gen_source source = {
-				slot, kind / LRU_GEN_NR_CLASSES, kind % LRU_GEN_NR_CLASSES
-			};
+			struct lru_gen_source source = lru_gen_nth_source(slot, i);
 			const char *fault = check_list(list, &source, i % MAX_NR_ZONES);
 
 			if (fault)

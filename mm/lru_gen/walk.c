@@ -186,25 +186,22 @@ static bool walk_mm(struct lruvec *lruvec, struct lru_gen_walk *step, struct mm_
 	}
 
 	step->budget -= VISIT_COST;
-	if (!lock_mm(mm, step->requested)) {
+	if (lock_mm(mm, step->requested)) {
+		/* An mm that the OOM reaper has claimed, or a failed fork, is not worth a look. */
+		if (!check_stable_address_space(mm))
+			err = walk_page_range(mm, aging->resume_addr, ULONG_MAX, &ops, &walker);
+		mmap_read_unlock(mm);
+		if (err == -EAGAIN)
+			return false;
+		lru_gen_count_events(lruvec, LRU_GEN_MMS_WALKED, 1);
+	} else {
 		/* Do not let the next walk take it for idle. */
 		WRITE_ONCE(mm->lru_gen.ran_at, jiffies);
-		return true;
 	}
-
-	/* An mm that the OOM reaper has claimed, or a failed fork, is not worth the look. */
-	if (!check_stable_address_space(mm))
-		err = walk_page_range(mm, aging->resume_addr, ULONG_MAX, &ops, &walker);
-	mmap_read_unlock(mm);
-
-	if (err == -EAGAIN)
-		return false;
 
 	/* A cached translation would hide the next access from user space's next look. */
 	if (step->thorough)
 		flush_tlb_mm(mm);
-
-	lru_gen_count_events(lruvec, LRU_GEN_MMS_WALKED, 1);
 	return true;
 }
 

@@ -156,6 +156,18 @@ static void generations_below_the_minimum_age_are_kept(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, choose(policy, &terms), ANON_PROBATION);
 }
 
+static void a_boost_leaves_the_horizon_alone(struct kunit *test)
+{
+	struct policy *policy = new_even_policy(test);
+	struct lru_gen_terms terms = even_terms;
+
+	terms.keep_horizon = true;
+	KUNIT_EXPECT_EQ(test, choose(policy, &terms), FILE_PROBATION);
+	KUNIT_EXPECT_EQ(test, policy->lru_gen.feedback.horizon, 0);
+	choose(policy, &even_terms);
+	KUNIT_EXPECT_GT(test, policy->lru_gen.feedback.horizon, 0);
+}
+
 static void blocked_lists_give_way_until_none_is_left(struct kunit *test)
 {
 	struct policy *policy = new_even_policy(test);
@@ -208,6 +220,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(idle_protected_pages_outlast_a_scan_but_not_refaults),
 	KUNIT_CASE(the_last_pages_on_probation_get_time_for_a_second_use),
 	KUNIT_CASE(generations_below_the_minimum_age_are_kept),
+	KUNIT_CASE(a_boost_leaves_the_horizon_alone),
 	KUNIT_CASE(blocked_lists_give_way_until_none_is_left),
 	KUNIT_CASE(only_an_eligible_zone_with_pages_is_drawn),
 	KUNIT_CASE(zones_are_drawn_in_proportion_to_their_pages),

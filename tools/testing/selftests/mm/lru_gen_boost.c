@@ -9,6 +9,7 @@
 
 #define REUSED		MIB(8)
 #define PIPE_SIZE	MIB(1)
+#define NR_DENTRIES	4096
 
 FIXTURE(boost) { char *cgroup; };
 FIXTURE_SETUP(boost) { SANDBOX_SETUP(NEED_MACHINE | NEED_DISK); }
@@ -56,25 +57,30 @@ static void fill_pipes(long bytes)
 	}
 }
 
-TEST_F_TIMEOUT(boost, leaves_reused_cache, SLOW_TEST)
+TEST_F_TIMEOUT(boost, leaves_reused_cache_and_slab, SLOW_TEST)
 {
 	/* Enough to stay above the boosted watermarks, and to leave a DMA zone its reserve. */
 	long headroom = MIB(24) + 4 * (atol(read_file_text("/proc/sys/vm/min_free_kbytes")) << 10);
 	const char *key, *meminfo = bind_to_a_node(&key);
 	struct worker *reused;
-	long kswapd_runs;
+	long kswapd_runs, slab;
 
 	knob_set("/proc/sys/vm/watermark_boost_factor", "15000");
 	empty_caches();
 	reused = worker_start(self->cgroup, MEMORY_READ, REUSED);
 	worker_touch_all(reused);
 	worker_touch_all(reused);
+	cgroup_enter(self->cgroup);
+	for (int i = 0; i < NR_DENTRIES; i++)
+		ASSERT_NE(access(format("%s/absent-%d", test_dir(), i), F_OK), 0);
+	slab = cgroup_stat(self->cgroup, "slab_reclaimable");
 	fragment((read_key(meminfo, key) << 10) - headroom);
 
 	kswapd_runs = read_key("/proc/vmstat", "pageoutrun");
 	fill_pipes(headroom + 2 * REUSED);
 	EXPECT_GT(read_key("/proc/vmstat", "pageoutrun"), kswapd_runs);
 	EXPECT_GE(worker_percent_resident(reused), 95);
+	EXPECT_GT(cgroup_stat(self->cgroup, "slab_reclaimable"), slab * 3 / 4);
 }
 
 SANDBOX_MAIN
