@@ -18,14 +18,7 @@ check()
 	echo "ok $1 $2"
 }
 
-if [ "$1" = v1 ]; then
-	echo -memory >/sys/fs/cgroup/cgroup.subtree_control
-	mkdir /tmp/memory
-	mount -t cgroup -o memory none /tmp/memory
-	mkdir /tmp/memory/job
-	echo 16M >/tmp/memory/job/memory.soft_limit_in_bytes
-	echo $$ >/tmp/memory/job/cgroup.procs
-fi
+[ "$1" != v1 ] || echo 16M >/tmp/memory/job/memory.soft_limit_in_bytes
 
 printf 'KTAP version 1\n1..2\n'
 read -r _ total_kib _ </proc/meminfo

@@ -6,6 +6,7 @@ import json
 import shlex
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from mglru import guest, host, process, programs, rootfs
 from mglru.arch import ARCHES
@@ -57,8 +58,8 @@ def kselftest(context: Context) -> Iterator[Job]:
     )
     yield _boot_parameter(context, "0x1", "0x0001")
     yield _boot_parameter(context, "n", "0x0000")
-    yield _without_v2(context, "cgroup v1", "v1")
-    yield _without_v2(context, "no memcg", "none", "cgroup_disable=memory")
+    yield from _without_v2(context, folder, "cgroup v1", "v1")
+    yield from _without_v2(context, folder, "no memcg", "none", "cgroup_disable=memory")
     if context.kernel.has("ACPI_HMAT"):
         machine = Machine(memory_mib=384, nodes=2, tiered=True)
         argv = ["sh", str(guest.FILES / "demotion.sh")]
@@ -78,11 +79,19 @@ def _boot_parameter(context: Context, value: str, expected: str) -> Job:
     return job(context, "kselftest", name, machine, ["cat", ENABLED], parse)
 
 
-def _without_v2(context: Context, name: str, mode: str, *kernel_args: str) -> Job:
-    """The kselftests need the memory controller on cgroup v2."""
+def _without_v2(
+    context: Context, selftests: Path, title: str, mode: str, *kernel_args: str
+) -> Iterator[Job]:
+    """The other kselftests need the memory controller on cgroup v2."""
     machine = Machine(memory_mib=192, swap="zram", swap_mib=256, kernel_args=kernel_args)
-    argv = ["sh", str(guest.FILES / "reclaim_without_v2.sh"), mode]
-    return job(context, "kselftest", name, machine, argv, tap(context, name), needs=[guest.FILES])
+    enter = ["sh", str(guest.FILES / "in_cgroup_v1.sh")] if mode == "v1" else []
+    commands = {
+        title: ["sh", str(guest.FILES / "reclaim_without_v2.sh"), mode],
+        f"{title} lru_gen_global": [str(selftests / "lru_gen_global")],
+    }
+    for name, argv in commands.items():
+        parse, needs = tap(context, name), [guest.FILES, selftests]
+        yield job(context, "kselftest", name, machine, [*enter, *argv], parse, needs=needs)
 
 
 def scenarios(context: Context) -> Iterator[Job]:

@@ -53,7 +53,7 @@ extern char cgroup_root[];
 void __printf(1, 2) __noreturn die(const char *fmt, ...);
 char *__printf(1, 2) format(const char *fmt, ...);
 
-int sandbox_main(int (*harness)(int, char **), int argc, char **argv);
+int sandbox_main(int (*harness)(int, char **), int argc, char **argv, bool uses_cgroups);
 const char *sandbox_lacks(unsigned int needs);
 void sandbox_setup(void);
 void sandbox_teardown(void);
@@ -100,11 +100,14 @@ const char *cgroup_path(const char *cgroup);
 	self->cgroup = cgroup_create(NULL, "main");			\
 } while (0)
 
-#define SANDBOX_MAIN							\
-	int main(int argc, char **argv)					\
-	{								\
-		exit(sandbox_main(test_harness_run, argc, argv));	\
+#define __SANDBOX_MAIN(uses_cgroups)						\
+	int main(int argc, char **argv)						\
+	{									\
+		exit(sandbox_main(test_harness_run, argc, argv, uses_cgroups));	\
 	}
+
+#define SANDBOX_MAIN			__SANDBOX_MAIN(true)
+#define SANDBOX_MAIN_WITHOUT_CGROUPS	__SANDBOX_MAIN(false)
 
 /* lru_gen_lib_memory.c: memory to reclaim, and processes that hold it */
 

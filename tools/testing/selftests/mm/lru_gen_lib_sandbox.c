@@ -173,7 +173,7 @@ void sandbox_setup(void)
 
 	undo_changes();
 	undo_log->test_group = getpgrp();
-	if (!strstr(read_file_text(control), "memory")) {
+	if (*cgroup_root && !strstr(read_file_text(control), "memory")) {
 		on_teardown(try_write, control, "-memory");
 		must_write(control, "+memory");
 	}
@@ -190,7 +190,17 @@ static void stop_harness(int signal)
 	kill(harness_pid, SIGKILL);
 }
 
-int sandbox_main(int (*harness)(int, char **), int argc, char **argv)
+static void find_cgroup_root(void)
+{
+	if (cg_find_unified_root(cgroup_root, sizeof(cgroup_root), NULL) ||
+	    cg_read_strstr(cgroup_root, "cgroup.controllers", "memory"))
+		ksft_exit_skip("needs cgroup v2 with the memory controller\n");
+	/* Only the real root lacks this file, and only it reclaims globally. */
+	if (!access(cg_control(cgroup_root, "cgroup.type"), F_OK))
+		ksft_exit_skip("needs the root of the cgroup hierarchy\n");
+}
+
+int sandbox_main(int (*harness)(int, char **), int argc, char **argv, bool uses_cgroups)
 {
 	int status;
 
@@ -200,12 +210,8 @@ int sandbox_main(int (*harness)(int, char **), int argc, char **argv)
 		ksft_exit_skip("needs CONFIG_LRU_GEN\n");
 	if (access(LRU_GEN, W_OK))
 		ksft_exit_skip("needs debugfs at /sys/kernel/debug\n");
-	if (cg_find_unified_root(cgroup_root, sizeof(cgroup_root), NULL) ||
-	    cg_read_strstr(cgroup_root, "cgroup.controllers", "memory"))
-		ksft_exit_skip("needs cgroup v2 with the memory controller\n");
-	/* Only the real root lacks this file, and only it reclaims globally. */
-	if (!access(cg_control(cgroup_root, "cgroup.type"), F_OK))
-		ksft_exit_skip("needs the root of the cgroup hierarchy\n");
+	if (uses_cgroups)
+		find_cgroup_root();
 
 	undo_log = mmap(NULL, sizeof(*undo_log), PROT_READ | PROT_WRITE,
 			MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What needs no cgroup, and so also runs with cgroup v1 or without the memory controller. */
+#include "kselftest_harness.h"
+#include "lru_gen_lib.h"
+
+#define SIZE	MIB(8)
+
+FIXTURE_VARIANT(global) { enum memory_kind kind; };
+FIXTURE(global) { struct region *used; };
+FIXTURE_VARIANT_ADD(global, anon) { MEMORY_ANON };
+FIXTURE_VARIANT_ADD(global, mapped) { MEMORY_MAPPED };
+FIXTURE_VARIANT_ADD(global, read) { MEMORY_READ };
+
+FIXTURE_SETUP(global)
+{
+	sandbox_setup();
+	REQUIRE(NEED_MACHINE | NEED_DISK | memory_needs(variant->kind));
+	empty_caches();
+	self->used = region_used(variant->kind, SIZE, 2);
+}
+
+FIXTURE_TEARDOWN_PARENT(global) { sandbox_teardown(); }
+
+/* Sends @command to every lruvec, for its generation at @depth. */
+static void command_all(char command, int depth)
+{
+	char *text = read_file_text(LRU_GEN), *line;
+	unsigned long id = 0, seq;
+	int node = 0, row = 0;
+
+	while ((line = strsep(&text, "\n"))) {
+		if (sscanf(line, "memcg %lu", &id) == 1 || sscanf(line, " node %d", &node) == 1)
+			row = 0;
+		else if (sscanf(line, "%lu", &seq) == 1 && ++row == NR_GENS - depth)
+			/* A dying memcg is listed, but takes no command. */
+			try_write(LRU_GEN, format("%c %lu %d %lu 100", command, id, node, seq));
+	}
+}
+
+static long all_listed_pages(void)
+{
+	char *text = read_file_text(LRU_GEN), *line;
+	long pages = 0, anon, file;
+
+	while ((line = strsep(&text, "\n")))
+		if (sscanf(line, "%*u %*u %ld %ld", &anon, &file) == 2)
+			pages += anon + file;
+	return pages;
+}
+
+static long all_lru_pages(void)
+{
+	must_write("/proc/sys/vm/stat_refresh", "1");
+	return PAGES((read_key("/proc/meminfo", "Active:") +
+		      read_key("/proc/meminfo", "Inactive:")) << 10);
+}
+
+TEST_F_TIMEOUT(global, a_stream_leaves_memory_that_is_in_use, SLOW_TEST)
+{
+	long part = machine_bytes() / MIB(8) * MIB(1);
+	struct region *first = region_used(MEMORY_READ, part, 1);
+
+	for (int i = 0; i < 12; i++) {
+		region_touch_all(self->used);
+		region_used(MEMORY_READ, part, 1);
+		ASSERT_GE(region_percent_resident(self->used), 95);
+	}
+	EXPECT_LT(region_percent_resident(first), 100);
+}
+
+TEST_F_TIMEOUT(global, debugfs_evicts_only_idle_memory, SLOW_TEST)
+{
+	struct region *idle = region_used(variant->kind, SIZE, 2);
+
+	REQUIRE(NEED_WALKS);
+	command_all('+', 0);
+	command_all('+', 0);
+	region_touch_all(self->used);
+	command_all('+', 0);
+	command_all('-', 2);
+	EXPECT_GE(region_percent_resident(self->used), 95);
+	EXPECT_LE(region_percent_resident(idle), 10);
+	/* This checks the data. */
+	region_touch_all(idle);
+}
+
+TEST_F_TIMEOUT(global, a_switch_moves_every_page, SLOW_TEST)
+{
+	must_write(ENABLED, "n");
+	EXPECT_EQ(0, all_listed_pages());
+	region_touch_all(self->used);
+	must_write(ENABLED, "y");
+	EXPECT_GE(all_listed_pages(), PAGES(SIZE));
+	EXPECT_TRUE(values_close_report(all_listed_pages(), all_lru_pages(), 3));
+}
+
+SANDBOX_MAIN_WITHOUT_CGROUPS
