@@ -43,6 +43,16 @@ bool lru_gen_turnover_due(const struct lru_gen_census *census)
 	       span / MAX_TURNOVERS_PER_GEN >= census->capacity;
 }
 
+/*
+ * As when pressure begins. The order of arrival is then all that is known, and a
+ * later walk would move these folios, and put them in the order of their addresses.
+ */
+static bool is_mostly_new(const struct lru_gen_census *census)
+{
+	return census->pages[LRU_GEN_ANON][LRU_GEN_PROBATION][0] +
+	       census->pages[LRU_GEN_FILE][LRU_GEN_PROBATION][0] > census->capacity / 2;
+}
+
 /* With min_ttl_ms set, two generations must span it, or the oldest would be too young. */
 static bool aging_due(const struct lru_gen_gens *gens, const struct lru_gen_census *census,
 		      bool min_ttl_applies)
@@ -121,6 +131,10 @@ bool lru_gen_age_step(struct lruvec *lruvec, const struct lru_gen_census *census
 
 	if (!mutex_trylock(&aging->lock))
 		return false;
+
+	/* Mapped file pages still need the rmap's second chance, to outlast read() streams. */
+	if (is_mostly_new(census))
+		walk->may_defer &= ~BIT(LRU_GEN_ANON);
 
 	/* Someone else may have opened a generation since the census. */
 	if (aging->phase == LRU_GEN_RESTING && census->max_seq == gens->max_seq)

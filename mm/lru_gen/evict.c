@@ -57,7 +57,7 @@ static void lru_gen_evict(struct lru_gen_run *run, unsigned long goal, unsigned 
 		struct lru_gen_walk walk = {
 			.types = run->aged_types,
 			.budget = umax(run->census.capacity >> sc->priority, LRU_GEN_AGING_STEP),
-			.may_defer = !sc->proactive,
+			.may_defer = sc->proactive ? 0 : LRU_GEN_ALL_TYPES,
 		};
 
 		if (lru_gen_age_step(run->lruvec, lru_gen_whole_census(run), &walk, ttl))

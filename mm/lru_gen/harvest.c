@@ -32,7 +32,8 @@ static __always_inline bool is_wanted(const struct lru_gen_harvest *harvest, str
  */
 static __always_inline bool is_too_new(const struct lru_gen_harvest *harvest, struct folio *folio)
 {
-	return harvest->skip_new && !folio_test_active(folio) && !folio_test_referenced(folio) &&
+	return !folio_test_active(folio) && !folio_test_referenced(folio) &&
+	       (harvest->skip_new & BIT(folio_is_file_lru(folio))) &&
 	       lru_gen_folio_slot(folio) == READ_ONCE(harvest->lruvec->lru_gen.gens.youngest);
 }
 

@@ -10,7 +10,7 @@
  * @vma: The mapping.
  * @types: The types of folio that are wanted.
  * @look_around: It is no walk, and leaves large folios alone.
- * @skip_new: It leaves a first use in the youngest generation for later.
+ * @skip_new: The types whose first use in the youngest generation it leaves for later.
  * @young: Entries that were found accessed, and cleared.
  * @too_new: Entries that were left because of @skip_new.
  * @left_young: An accessed entry was left for someone else.
@@ -20,7 +20,7 @@ struct lru_gen_harvest {
 	struct vm_area_struct *vma;
 	unsigned int types;
 	bool look_around;
-	bool skip_new;
+	unsigned int skip_new;
 	int young;
 	int too_new;
 	bool left_young;

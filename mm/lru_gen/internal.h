@@ -249,14 +249,14 @@ int lru_gen_choose_zone(const struct lru_gen_list *lists, int max_zone);
  * @budget: Entries that the step may still examine.
  * @thorough: Skip no idle process and no cold table.
  * @requested: User space asked for it, and can wait a little for an mmap_lock.
- * @may_defer: Allocations drive this walk and will drive another, so it may leave uses.
+ * @may_defer: The types whose first uses it may leave, as allocations will drive another walk.
  */
 struct lru_gen_walk {
 	unsigned int types;
 	long budget;
 	bool thorough;
 	bool requested;
-	bool may_defer;
+	unsigned int may_defer;
 };
 
 bool lru_gen_turnover_due(const struct lru_gen_census *census);

@@ -29,7 +29,7 @@ struct walker {
 	struct lruvec *lruvec;
 	struct lru_gen_walk *step;
 	bool use_nonleaf;
-	bool skip_new;
+	unsigned int skip_new;
 	bool began;
 };
 
@@ -127,7 +127,7 @@ static int walk_pmd(pmd_t *pmd, unsigned long addr, unsigned long end, struct mm
 		.vma = walk->vma,
 		.types = walker->step->types,
 		/* Program text is protected by its first use. */
-		.skip_new = walker->skip_new && !lru_gen_maps_text(walk->vma),
+		.skip_new = lru_gen_maps_text(walk->vma) ? 0 : walker->skip_new,
 	};
 	spinlock_t *ptl = pmd_trans_huge_lock(pmd, walk->vma);
 
@@ -176,7 +176,7 @@ static bool walk_mm(struct lruvec *lruvec, struct lru_gen_walk *step, struct mm_
 		.step = step,
 		.use_nonleaf = (lru_gen_features() & LRU_GEN_FEATURE_NONLEAF) &&
 			       !mm_has_notifiers(mm),
-		.skip_new = step->may_defer && jiffies - READ_ONCE(mm->lru_gen.ran_at) < BURST_GAP,
+		.skip_new = jiffies - READ_ONCE(mm->lru_gen.ran_at) < BURST_GAP ? step->may_defer : 0,
 	};
 	int err = 0;
 

@@ -132,6 +132,9 @@ TEST_F(pace, a_walk_in_the_middle_of_a_first_use_protects_nothing)
 	knob_set("/proc/sys/vm/swappiness", "60");
 	cgroup_set(self->cgroup, "memory.max", 3 * SIZE);
 	cgroup_enter(self->cgroup);
+	/* A walk leaves anon pages for later only if most of memory is older. */
+	region_used(MEMORY_READ, SIZE * 7 / 4, 1);
+	age_times(self->cgroup, 1);
 	region = region_create(MEMORY_ANON, SIZE);
 	for (int i = 0; i < 2; i++) {
 		region_touch_all(region);

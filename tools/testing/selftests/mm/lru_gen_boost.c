@@ -2,6 +2,7 @@
 /* Fragmentation boosts the watermarks. That is no shortage, and costs no cache that is in use. */
 #include <fcntl.h>
 #include <linux/mempolicy.h>
+#include <sched.h>
 #include <sys/syscall.h>
 
 #include "kselftest_harness.h"
@@ -21,14 +22,19 @@ static const char *bind_to_a_node(const char **key)
 	const int *nodes;
 	int count = memory_nodes(&nodes), node = nodes[count - 1];
 	unsigned long mask = 1UL << node;
+	cpu_set_t cpu = { };
 
 	if (count == 1) {
 		*key = "MemFree:";
 		return "/proc/meminfo";
 	}
 
-	if (syscall(SYS_set_mempolicy, MPOL_BIND, &mask, 8 * sizeof(mask)))
-		die("set_mempolicy: %m");
+	/* Slab comes from the CPU's node, whatever the policy. */
+	CPU_SET(atoi(read_file_text(format("/sys/devices/system/node/node%d/cpulist", node))),
+		&cpu);
+	if (sched_setaffinity(0, sizeof(cpu), &cpu) ||
+	    syscall(SYS_set_mempolicy, MPOL_BIND, &mask, 8 * sizeof(mask)))
+		die("binding to node %d: %m", node);
 	*key = format("Node %d MemFree:", node);
 	return format("/sys/devices/system/node/node%d/meminfo", node);
 }

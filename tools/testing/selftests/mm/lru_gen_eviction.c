@@ -129,7 +129,17 @@ TEST_F(options, signal_interrupts)
 }
 
 FIXTURE(order) { char *cgroup; };
-FIXTURE_SETUP(order) { SANDBOX_SETUP(NEED_SWAP | NEED_WALKS); }
+
+FIXTURE_SETUP(order)
+{
+	cpu_set_t cpu = { };
+
+	SANDBOX_SETUP(NEED_SWAP | NEED_WALKS);
+	/* Each node has an order of its own. */
+	CPU_SET(sched_getcpu(), &cpu);
+	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpu), &cpu));
+}
+
 FIXTURE_TEARDOWN_PARENT(order) { sandbox_teardown(); }
 
 /* A walk goes by rising address, so fill the higher region first. */
@@ -138,11 +148,7 @@ TEST_F(order, of_arrival_outlasts_a_walk)
 	struct region *a = region_create(MEMORY_ANON, MIB(4));
 	struct region *b = region_create(MEMORY_ANON, MIB(4));
 	struct region *early = a->map > b->map ? a : b, *late = early == a ? b : a;
-	cpu_set_t cpu = { };
 
-	/* Each node has an order of its own. */
-	CPU_SET(sched_getcpu(), &cpu);
-	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpu), &cpu));
 	cgroup_enter(self->cgroup);
 	region_touch_all(early);
 	region_touch_all(late);
@@ -151,6 +157,26 @@ TEST_F(order, of_arrival_outlasts_a_walk)
 	cgroup_reclaim(self->cgroup, MIB(2), "swappiness=max");
 	EXPECT_LE(region_percent_resident(early), 60);
 	EXPECT_GE(region_percent_resident(late), 90);
+}
+
+/* Each mapping lies below the one before, so a walk meets them newest first. */
+TEST_F_TIMEOUT(order, of_arrival_outlasts_the_onset_of_pressure, SLOW_TEST)
+{
+	struct region *heap[20];
+	long size = MIB(2);
+
+	REQUIRE(NEED_DISK);
+	cgroup_set(self->cgroup, "memory.max", 12 * size);
+	cgroup_enter(self->cgroup);
+	/* While this gives way, generations open and nothing is swapped. */
+	region_used(MEMORY_READ, 6 * size, 1);
+	for (int i = 0; i < ARRAY_SIZE(heap); i++) {
+		heap[i] = region_used(MEMORY_ANON, size, 1);
+		if (i > 5 && cgroup_stat(self->cgroup, "pswpout") >= PAGES(2 * size))
+			break;
+	}
+	EXPECT_LT(region_percent_resident(heap[0]), 25);
+	EXPECT_GT(region_percent_resident(heap[5]), 75);
 }
 
 SANDBOX_MAIN
