@@ -10,7 +10,8 @@
 
 #define REUSED		MIB(8)
 #define PIPE_SIZE	MIB(1)
-#define NR_DENTRIES	4096
+/* Enough for a shrinker to make up a batch. */
+#define NR_DENTRIES	8192
 
 FIXTURE(boost) { char *cgroup; };
 FIXTURE_SETUP(boost) { SANDBOX_SETUP(NEED_MACHINE | NEED_DISK); }
