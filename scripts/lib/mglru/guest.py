@@ -22,6 +22,7 @@ __all__ = ["GuestResult", "Machine", "run", "shell", "stop_all"]
 
 FILES = Path(__file__).with_name("guest_files")
 DEFAULT_TIMEOUT_S = 900
+EMULATOR_RETRIES = 2
 KERNEL_ARGS = ("loglevel=7", "oops=panic", "panic=-1")
 # Without a cache, each path lookup and read is a round trip to the host.
 CACHED_ROOT = "rootflags=version=9p2000.L,trans=virtio,access=any,msize=524288,cache=loose"
@@ -82,23 +83,42 @@ def run(
     command = shlex.join(["env", "--", *map(str, argv)])
     command += "" if piped_input else " </dev/null"
     command += "" if attach else " 2>&1"
-    with private_folder() as folder, disks(machine) as drives:
-        script = write_script(folder, machine, command, env or {}, cwd)
-        options = [f"--script-sh=exec {shlex.quote(str(script))}", f"--kopt={CACHED_ROOT}"]
-        qemu = [*drives, "-set", f"chardev.console.path={folder}/console"]
-        virtme = _virtme(kernel, machine, folder, writable, options, qemu)
-        output, timed_out = supervise(virtme, timeout, attach, piped_input)
-        return result(folder, output, timed_out)
+
+    def boot() -> GuestResult:
+        with private_folder() as folder, disks(machine) as drives:
+            script = write_script(folder, machine, command, env or {}, cwd)
+            options = [f"--script-sh=exec {shlex.quote(str(script))}", f"--kopt={CACHED_ROOT}"]
+            qemu = [*drives, "-set", f"chardev.console.path={folder}/console"]
+            virtme = _virtme(kernel, machine, folder, writable, options, qemu)
+            output, timed_out = supervise(virtme, timeout, attach, piped_input)
+            return result(folder, output, timed_out)
+
+    # The first guest would have taken some of the input.
+    return boot() if piped_input else retrying(boot, console.lost_before_init)
 
 
 def shell(kernel: Kernel, machine: Machine, *, writable: Sequence[Path] = ()) -> GuestResult:
     """Give the terminal to a root shell. The root is uncached, so edits on the host show."""
-    with private_folder() as folder, disks(machine) as drives:
-        environment = {"PS1": r"\h:\w\$ "}
-        script = write_script(folder, machine, "bash --norc -i", environment, None)
-        qemu = [*drives, "-set", f"chardev.dmesg.path={folder}/console"]
-        subprocess.run(_virtme(kernel, machine, folder, writable, [f"--shell={script}"], qemu))
-        return result(folder, "", timed_out=False)
+
+    def boot() -> GuestResult:
+        with private_folder() as folder, disks(machine) as drives:
+            environment = {"PS1": r"\h:\w\$ "}
+            script = write_script(folder, machine, "bash --norc -i", environment, None)
+            qemu = [*drives, "-set", f"chardev.dmesg.path={folder}/console"]
+            subprocess.run(_virtme(kernel, machine, folder, writable, [f"--shell={script}"], qemu))
+            return result(folder, "", timed_out=False)
+
+    return retrying(boot, console.lost_before_init)
+
+
+def retrying(boot: Callable[[], GuestResult], lost: Callable[[str], bool]) -> GuestResult:
+    """Boot again while the console shows that the guest was `lost` to the emulator."""
+    outcome = boot()
+    for _ in range(EMULATOR_RETRIES):
+        if lost(outcome.console):
+            process.say("QEMU ran a breakpoint that was already gone; booting again")
+            outcome = boot()
+    return outcome
 
 
 def stop_all() -> None:

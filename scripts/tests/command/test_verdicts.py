@@ -170,3 +170,21 @@ def test_the_last_line_the_status_and_the_junit_file_agree(
     assert capsys.readouterr().out.splitlines()[-1] == last_line
     assert results.summary(results.read_junit(junit)) == last_line
     assert status == (0 if ", 0 failed" in last_line else 1)
+
+
+STALE = "[    1.0] Oops: int3: 0000 [#1] SMP\n[    1.0] Code: 53 66 <90> e8\n"
+
+
+@pytest.mark.parametrize(
+    ("consoles", "boots"),
+    [
+        ([STALE, "", ""], 2),
+        ([STALE] * 4, 3),
+        (["[    0.9] Run /init as init process\n" + STALE, ""], 1),
+        ([STALE.replace("66", "cc"), ""], 1),
+    ],
+)
+def test_a_boot_is_repeated_only_if_the_emulator_lost_it_before_init(consoles, boots):
+    outcomes = [guest.GuestResult(None, "", log, (), False) for log in consoles]
+    last = guest.retrying(iter(outcomes).__next__, console.lost_before_init)
+    assert last is outcomes[boots - 1]

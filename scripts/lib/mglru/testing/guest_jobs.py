@@ -19,7 +19,6 @@ from mglru.testing.results import Result
 # Lockdep and mm's checks cost this much time and memory.
 DEBUG_SLOWDOWN = 5
 DEBUG_MEMORY_MIB = 64
-EMULATOR_RETRIES = 2
 
 Parse = Callable[[GuestResult], list[Result]]
 
@@ -63,15 +62,9 @@ def job(
         context.gcov_folders.append(counters)
         argv, start = coverage.saving(argv, counters), partial(guest.run, writable=[counters])
 
-    def boot(retries: int) -> GuestResult:
-        outcome = start(kernel, machine, argv, timeout=timeout, env=env or {}, cwd=cwd)
-        if retries and console.stale_breakpoint(outcome.console):
-            process.say(f"{name}: QEMU ran a breakpoint that was already gone; booting again")
-            return boot(retries - 1)
-        return outcome
-
     def run() -> list[Result]:
-        outcome = boot(0 if machine.uses_kvm else EMULATOR_RETRIES)
+        boot = partial(start, kernel, machine, argv, timeout=timeout, env=env or {}, cwd=cwd)
+        outcome = boot() if machine.uses_kvm else guest.retrying(boot, console.stale_breakpoint)
         results = parse(outcome)
         if kernel.has("KCSAN"):
             results.append(races.verdict(outcome.console, races.engine_functions(kernel)))
