@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from mglru import cli, console
+from mglru import cli, console, guest
 from mglru.errors import Error
 from mglru.testing import command, host_suites, jobs, results
 from mglru.testing.jobs import Job
