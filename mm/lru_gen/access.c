@@ -63,23 +63,31 @@ static void record_accesses(struct lruvec *lruvec, struct folio **folios, int nr
 }
 
 /*
- * Drain a per-CPU batch of mm/folio.c. Its references keep the folios from being
- * migrated or uncharged, so only reparenting can change their lruvec.
+ * Memory failure uncharges a folio whatever its references. folio_lruvec() warns
+ * of such a folio, and folio_lruvec_lock() retries for ever. The caller holds RCU.
  */
+static struct lruvec *likely_lruvec(struct folio *folio)
+{
+	return mem_cgroup_lruvec(folio_memcg(folio), folio_pgdat(folio));
+}
+
+/* Drain a per-CPU batch of mm/folio.c. A folio that loses its memcg meanwhile loses its use. */
 void lru_gen_record_batch(struct folio_batch *fbatch)
 {
 	struct folio **folios = fbatch->folios;
 	int left = folio_batch_count(fbatch);
 
 	while (left) {
-		unsigned long flags;
-		struct lruvec *lruvec = folio_lruvec_lock_irqsave(folios[0], &flags);
-		int nr = 1;
+		struct lruvec *lruvec;
+		int nr = 0;
 
+		guard(rcu)();
+		lruvec = likely_lruvec(folios[0]);
+		guard(spinlock_irqsave)(&lruvec->lru_lock);
 		while (nr < left && folio_matches_lruvec(folios[nr], lruvec))
 			nr++;
 		record_accesses(lruvec, folios, nr, false);
-		lruvec_unlock_irqrestore(lruvec, flags);
+		nr = max(nr, 1);
 		folios += nr;
 		left -= nr;
 	}
@@ -112,7 +120,7 @@ static bool is_too_old(struct folio *folio, int slot)
 	struct lru_gen *lru_gen;
 
 	guard(rcu)();
-	lru_gen = &folio_lruvec(folio)->lru_gen;
+	lru_gen = &likely_lruvec(folio)->lru_gen;
 	if (slot == READ_ONCE(lru_gen->gens.youngest))
 		return false;
 
