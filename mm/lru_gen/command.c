@@ -88,6 +88,23 @@ static int run_on_lruvec(const struct lru_gen_command *command, struct lruvec *l
 			       command->amount);
 }
 
+/* Returns a reference. The lookup by ID knows only cgroup v2. */
+static struct mem_cgroup *get_memcg(u64 id)
+{
+#ifdef CONFIG_MEMCG_V1
+	if (!cgroup_subsys_on_dfl(memory_cgrp_subsys)) {
+		struct mem_cgroup *memcg = NULL;
+
+		do {
+			memcg = mem_cgroup_iter(NULL, memcg, NULL);
+		} while (memcg && (mem_cgroup_id(memcg) != id || !mem_cgroup_tryget_online(memcg)));
+		mem_cgroup_iter_break(NULL, memcg);
+		return memcg;
+	}
+#endif
+	return mem_cgroup_get_from_id(id);
+}
+
 static int run_command(const struct lru_gen_command *command)
 {
 	struct mem_cgroup *memcg = NULL;
@@ -97,7 +114,7 @@ static int run_command(const struct lru_gen_command *command)
 		return -EINVAL;
 
 	if (!mem_cgroup_disabled()) {
-		memcg = mem_cgroup_get_from_id(command->cgroup_id);
+		memcg = get_memcg(command->cgroup_id);
 		if (!memcg)
 			return -EINVAL;
 	}
