@@ -43,7 +43,8 @@ static void *records_next(struct seq_file *m, void *record, loff_t *pos)
 {
 	struct reader *reader = m->private;
 
-	reader->pos = ++*pos;
+	++*pos;
+	reader->pos = *pos;
 	reader->record = mem_cgroup_iter(NULL, record_memcg(record), NULL);
 	return reader->record;
 }

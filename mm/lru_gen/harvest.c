@@ -181,7 +181,8 @@ bool lru_gen_look_around(struct page_vma_mapped_walk *pvmw, unsigned int nr)
 	if (!test_and_clear_young_ptes_notify(pvmw->vma, addr, pvmw->pte, nr))
 		return false;
 
-	if (nr > 1 || (pvmw->vma->vm_flags & VM_SPECIAL) || spin_is_contended(pvmw->ptl))
+	/* With no mmap_lock, other flags of the VMA may be changing. */
+	if (nr > 1 || data_race(pvmw->vma->vm_flags & VM_SPECIAL) || spin_is_contended(pvmw->ptl))
 		return true;
 
 	/* Stay inside the VMA and the page table. */

@@ -32,7 +32,8 @@ void lru_gen_harvest_pmd(struct lru_gen_harvest *harvest, pmd_t *pmd, unsigned l
 
 static inline bool lru_gen_maps_text(const struct vm_area_struct *vma)
 {
-	return (vma->vm_flags & VM_EXEC) && vma->vm_file && !vma_is_shmem(vma);
+	/* Look-around holds no mmap_lock, and needs only a hint. */
+	return data_race(vma->vm_flags & VM_EXEC) && vma->vm_file && !vma_is_shmem(vma);
 }
 
 /* A table can be busy for one lruvec and cold for another. */

@@ -77,6 +77,7 @@ static unsigned long lru_gen_watermark_boost(struct pglist_data *pgdat, int max_
 	int i;
 
 	for_each_managed_zone_pgdat(zone, pgdat, i, max_zone)
+		/* It changes under the zone's lock, and the next pass reads it again. */
 		boost += data_race(zone->watermark_boost);
 	return boost;
 }

@@ -47,7 +47,8 @@ static bool lru_gen_cache_exhausted(struct pglist_data *pgdat)
 	int i;
 
 	for_each_managed_zone_pgdat(zone, pgdat, i, MAX_NR_ZONES - 1)
-		spare += zone_page_state(zone, NR_FREE_PAGES) - high_wmark_pages(zone);
+		/* The watermark's boost changes under the zone's lock. */
+		spare += zone_page_state(zone, NR_FREE_PAGES) - data_race(high_wmark_pages(zone));
 	return spare <= 0;
 }
 

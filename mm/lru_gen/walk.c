@@ -55,7 +55,11 @@ static int skip_vma(unsigned long start, unsigned long end, struct mm_walk *walk
 
 	/* The page walker would split the PUD mappings of DAX. */
 	if ((vma->vm_flags & (VM_LOCKED | VM_SPECIAL)) || is_vm_hugetlb_page(vma) ||
-	    vma_is_dax(vma) || !vma_is_accessible(vma) || !vma_has_recency(vma))
+	    vma_is_dax(vma) || !vma_is_accessible(vma))
+		return 1;
+
+	/* fadvise() may be changing the file's mode. */
+	if (!data_race(vma_has_recency(vma)))
 		return 1;
 
 	return vma_is_anonymous(vma) && !(walker->step->types & BIT(LRU_GEN_ANON));
@@ -171,12 +175,13 @@ static bool walk_mm(struct lruvec *lruvec, struct lru_gen_walk *step, struct mm_
 		.walk_lock = PGWALK_RDLOCK,
 	};
 	struct lru_gen_aging *aging = &lruvec->lru_gen.aging;
+	bool in_burst = jiffies - READ_ONCE(mm->lru_gen.ran_at) < BURST_GAP;
 	struct walker walker = {
 		.lruvec = lruvec,
 		.step = step,
 		.use_nonleaf = (lru_gen_features() & LRU_GEN_FEATURE_NONLEAF) &&
 			       !mm_has_notifiers(mm),
-		.skip_new = jiffies - READ_ONCE(mm->lru_gen.ran_at) < BURST_GAP ? step->may_defer : 0,
+		.skip_new = in_burst ? step->may_defer : 0,
 	};
 	int err = 0;
 
