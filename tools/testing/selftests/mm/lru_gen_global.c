@@ -31,7 +31,7 @@ static void command_all(char command, int depth)
 	while ((line = strsep(&text, "\n"))) {
 		if (sscanf(line, "memcg %lu", &id) == 1 || sscanf(line, " node %d", &node) == 1)
 			row = 0;
-		else if (sscanf(line, "%lu", &seq) == 1 && ++row == NR_GENS - depth)
+		else if (sscanf(line, "%lu %*u", &seq) == 1 && ++row == NR_GENS - depth)
 			/* A dying memcg is listed, but takes no command. */
 			try_write(LRU_GEN, format("%c %lu %d %lu 100", command, id, node, seq));
 	}

@@ -17,7 +17,7 @@ from harness.model import MIB, OOM_KILLS, Case, Failure, Skip, WrongData
 
 THP = "/sys/kernel/mm/transparent_hugepage"
 ZSWAP = "/sys/module/zswap/parameters/enabled"
-MCL_CURRENT_ON_FAULT = 1 | 4
+MCL_CURRENT, MCL_FUTURE, MCL_ONFAULT = 1, 2, 4
 EXIT_WRONG_DATA = 3
 
 PIPES: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -178,12 +178,12 @@ class Run:
         if os.waitpid(child, 0)[1]:
             raise Failure(f"the work in {cgroup.path} did not finish")
 
-    def pin_harness(self) -> None:
+    def pin_harness(self, *, future: bool = False) -> None:
         """Keep this process out of machine-wide reclaim and its counters."""
         import ctypes
 
         libc = ctypes.CDLL(None, use_errno=True)
-        if libc.mlockall(MCL_CURRENT_ON_FAULT):
+        if libc.mlockall(MCL_CURRENT | MCL_ONFAULT | (MCL_FUTURE if future else 0)):
             raise Failure(f"mlockall: {os.strerror(ctypes.get_errno())}")
         self.cleanup.callback(libc.munlockall)
 

@@ -93,7 +93,8 @@ def prepare(run: Run) -> None:
     if not programs.on_path("stress-ng"):
         raise Skip("stress-ng is not on PATH")
 
-    run.pin_harness()
+    # The threads' stacks too: a page that cannot be swapped in is a bus error.
+    run.pin_harness(future=True)
     write_text("/proc/self/oom_score_adj", -1000)
     run.set_sysctl("vm.oom_dump_tasks", 0)
     run.set_knob(tormentors.ENABLED, "0x0007")
