@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Aging sorts pages by their last access, and each bit of "enabled" has its effect. */
-#include <sched.h>
 
 #include "kselftest_harness.h"
 #include "lru_gen_lib.h"
@@ -81,20 +80,6 @@ TEST_F(aging, separates_them_without_walks)
 FIXTURE(pace) { char *cgroup; };
 FIXTURE_SETUP(pace) { SANDBOX_SETUP(NEED_SWAP | NEED_DISK); }
 FIXTURE_TEARDOWN_PARENT(pace) { sandbox_teardown(); }
-
-/* Each node has its own generations. */
-static int stay_on_this_node(void)
-{
-	unsigned int cpu, node;
-	cpu_set_t cpus = { };
-
-	if (getcpu(&cpu, &node))
-		die("getcpu: %m");
-	CPU_SET(cpu, &cpus);
-	if (sched_setaffinity(0, sizeof(cpus), &cpus))
-		die("sched_setaffinity: %m");
-	return node;
-}
 
 /* The cache turns over eight times, which comes to an eighth of the cgroup. */
 TEST_F(pace, reclaim_of_cache_alone_does_not_make_anon_old)

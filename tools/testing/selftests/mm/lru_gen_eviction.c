@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What is evicted: what the debugfs command "-" names, and within that the earliest. */
-#include <sched.h>
 #include <signal.h>
 #include <sys/time.h>
 
@@ -132,12 +131,8 @@ FIXTURE(order) { char *cgroup; };
 
 FIXTURE_SETUP(order)
 {
-	cpu_set_t cpu = { };
-
 	SANDBOX_SETUP(NEED_SWAP | NEED_WALKS);
-	/* Each node has an order of its own. */
-	CPU_SET(sched_getcpu(), &cpu);
-	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpu), &cpu));
+	stay_on_this_node();
 }
 
 FIXTURE_TEARDOWN_PARENT(order) { sandbox_teardown(); }

@@ -134,6 +134,7 @@ struct worker {
 unsigned int memory_needs(enum memory_kind kind);
 int temp_file(long bytes);
 void flush_tlb(void);
+int stay_on_this_node(void);
 
 struct region *region_create(enum memory_kind kind, long bytes);
 struct region *region_used(enum memory_kind kind, long bytes, int times);

@@ -7,6 +7,7 @@
 #include <linux/const.h>
 #include <linux/types.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
@@ -68,6 +69,20 @@ void flush_tlb(void)
 	__atomic_load_n(addr, __ATOMIC_RELAXED);
 	__atomic_load_n(addr + bytes - 1, __ATOMIC_RELAXED);
 	munmap(addr, bytes);
+}
+
+/* Each node has its own generations, and its own balance of anon and file. */
+int stay_on_this_node(void)
+{
+	unsigned int cpu, node;
+	cpu_set_t cpus = { };
+
+	if (getcpu(&cpu, &node))
+		die("getcpu: %m");
+	CPU_SET(cpu, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		die("sched_setaffinity: %m");
+	return node;
 }
 
 static void stamp_page(struct region *region, long page, unsigned long *words)

@@ -51,6 +51,7 @@ TEST_F_TIMEOUT(twins, share_reclaim, SLOW_TEST)
 	struct region *anon, *file = region_create(MEMORY_MAPPED, LIMIT * 7 / 8);
 	long from_anon, from_file, percent_anon;
 
+	stay_on_this_node();
 	knob_set(SWAPPINESS, variant->swappiness);
 	cgroup_set(self->cgroup, "memory.max", LIMIT);
 	cgroup_enter(self->cgroup);
