@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <linux/mempolicy.h>
 #include <linux/mman.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -230,6 +231,12 @@ static void take_step(void)
 	actions[random_below(&rng, COUNT(actions))](&span);
 }
 
+/* So that only a failed execve() can end in SIGSEGV. */
+static void report_wild_access(int signal)
+{
+	errx(EXIT_WRONG_DATA, "segmentation fault");
+}
+
 int main(int argc, char **argv)
 {
 	__u64 steps, execs;
@@ -240,6 +247,7 @@ int main(int argc, char **argv)
 	steps = parse_number(argv[3], "STEPS");
 	execs = argv[4] ? parse_number(argv[4], "EXECS") : 0;
 
+	signal(SIGSEGV, report_wild_access);
 	page_size = getpagesize();
 	buffer = alloc_array(1, page_size);
 	make_it_fail = open("/proc/self/make-it-fail", O_WRONLY | O_CLOEXEC);

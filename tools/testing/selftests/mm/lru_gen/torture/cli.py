@@ -96,6 +96,8 @@ def prepare(run: Run) -> None:
     # The threads' stacks too: a page that cannot be swapped in is a bus error.
     run.pin_harness(future=True)
     write_text("/proc/self/oom_score_adj", -1000)
+    # If an injected fault keeps the kernel from updating an rseq area, it sends SIGSEGV.
+    os.environ["GLIBC_TUNABLES"] = "glibc.pthread.rseq=0"
     run.set_sysctl("vm.oom_dump_tasks", 0)
     run.set_knob(tormentors.ENABLED, "0x0007")
     run.cleanup.callback(write_text, ZSWAP, counters.read_text(ZSWAP))

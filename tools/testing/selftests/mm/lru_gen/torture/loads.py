@@ -20,8 +20,10 @@ def churn(arena: Arena, random: Random) -> bool:
     argv = [programs.built("lru_gen_churner"), arena.dir, random.getrandbits(63), CHURNER_STEPS, 1]
     with arena.process(random.choice(arena.leaves), *argv) as churner:
         errors = churner.communicate()[1]
-    # A page that could not be read back is a bus error.
-    excused = (-signal.SIGKILL, -signal.SIGBUS if arena.saw_faults_since(epoch) else None)
+    excused = [-signal.SIGKILL]
+    if arena.saw_faults_since(epoch):
+        # A page that could not be read back is a bus error, or within execve() a SIGSEGV.
+        excused += [-signal.SIGBUS, -signal.SIGSEGV]
     if churner.returncode and churner.returncode not in excused:
         raise Failure(f"a churner ended with status {churner.returncode}: {errors}")
     return not churner.returncode
