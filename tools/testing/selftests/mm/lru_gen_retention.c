@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What stays in a full cgroup: reused memory does, abandoned and use-once memory do not. */
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "kselftest_harness.h"
@@ -73,6 +74,26 @@ TEST_F_TIMEOUT(scan, leaves_reused_memory, SLOW_TEST)
 
 	EXPECT_GT(cgroup_stat(self->cgroup, "pgsteal"), PAGES(LIMIT));
 	EXPECT_GE(region_percent_resident(reused), 95);
+}
+
+FIXTURE(text) { char *cgroup; };
+FIXTURE_SETUP(text) { SANDBOX_SETUP(NEED_DISK); }
+FIXTURE_TEARDOWN_PARENT(text) { sandbox_teardown(); }
+
+/* The rmap check promises this, so a walk that clears the accessed bits must too. */
+TEST_F_TIMEOUT(text, outlasts_a_scan_after_one_use, SLOW_TEST)
+{
+	struct region *text = region_create(MEMORY_MAPPED, LIMIT / 3);
+
+	SKIP_IF(mprotect(text->map, text->bytes, PROT_READ | PROT_EXEC), "the disk is noexec");
+	cgroup_set(self->cgroup, "memory.max", LIMIT);
+	cgroup_enter(self->cgroup);
+	region_no_readahead(text);
+	region_touch_all(text);
+	region_used(MEMORY_READ, 3 * LIMIT, 1);
+
+	EXPECT_GT(cgroup_stat(self->cgroup, "pgsteal"), PAGES(LIMIT));
+	EXPECT_GE(region_percent_resident(text), 95);
 }
 
 FIXTURE(loop) { char *cgroup; };
