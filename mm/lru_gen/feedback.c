@@ -159,8 +159,7 @@ u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
 		 * breaks the tie in a loop, whose pages all return after the same time.
 		 */
 		refaults += refaults / 2;
-		/* Its past counts for ever less once it has sat out a turnover and a half. */
-		guess = max(idle / PROTECTED_ODDS, idle - min(idle, capacity * 3 / 2));
+		guess = idle / PROTECTED_ODDS;
 		/* A page that was in use a moment ago has not been seen to stay away. */
 		cap = min(capacity + 2 * idle, capacity * MAX_PROTECTED_RESPITE);
 	} else {
