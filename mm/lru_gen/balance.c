@@ -53,6 +53,23 @@ static u64 score(const struct lru_gen *lru_gen, const struct lru_gen_census *cen
 		   lru_gen_respite(&lru_gen->feedback, census, type, class);
 }
 
+/* How long at least the colder half of the protected pages has been unused. */
+static unsigned long median_idle_time(const struct lru_gen_census *census)
+{
+	unsigned long total = 0, colder = 0;
+
+	for_each_lru_gen_type(type)
+		total += census->totals[type][LRU_GEN_PROTECTED];
+
+	for (int age = LRU_GEN_OLDEST_AGE; age; age--) {
+		for_each_lru_gen_type(type)
+			colder += census->pages[type][LRU_GEN_PROTECTED][age];
+		if (colder > total / 2)
+			return census->idle[age];
+	}
+	return 0;
+}
+
 struct candidate {
 	bool found;
 	u64 score;
@@ -77,8 +94,11 @@ static unsigned long admission_horizon(const struct lru_gen_census *census,
 	    has_pages_to_spare(census, victim->type, victim->class))
 		return ULONG_MAX;
 
-	/* The coldest page's idle time counts by half, since it is mostly bad luck. */
-	idle = census->idle[displaced->age] / 2;
+	/*
+	 * The coldest page's idle time counts by half, since in a steady load it is
+	 * mostly bad luck. When half of the pages are idle, the load has changed.
+	 */
+	idle = max(census->idle[displaced->age] / 2, median_idle_time(census));
 
 	/* The refault's last use was a whole probation before its eviction. */
 	return idle - min(idle, probation);
