@@ -20,7 +20,7 @@ NOT_SOURCE = (
     "*.o",
     "*.ko",
     ".*.cmd",
-    f"/{OUTPUT}/",
+    f"/{OUTPUT}*/",
 )
 
 
