@@ -141,8 +141,9 @@ def _lay_out(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _remarks(shown: Comparison, build: str | None) -> Iterator[str]:
-    # The cells show the kills.
-    yield from (line for line in notes.caveats(shown) if "had an OOM kill" not in line)
+    # The cells show the kills, and a row's times come from one run.
+    needless = re.compile("had an OOM kill|come from several runs")
+    yield from (line for line in notes.caveats(shown) if not needless.search(line))
     if earlier := [result.name for result in shown.results if _is_earlier(result, build)]:
         process.say(f"warning: an earlier build of ours gave the figures for {', '.join(earlier)}")
         yield f"{_EARLIER_BUILD} marks figures from an earlier build of ours"
