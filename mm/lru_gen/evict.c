@@ -60,6 +60,11 @@ static void lru_gen_evict(struct lru_gen_run *run, unsigned long goal, unsigned 
 			.may_defer = sc->proactive ? 0 : LRU_GEN_ALL_TYPES,
 		};
 
+		/* The budget is now much of the lruvec, and an exit may have ended the shortage. */
+		if (sc->priority <= LRU_GEN_DESPERATE &&
+		    lru_gen_kswapd_done(lruvec_pgdat(run->lruvec), sc))
+			break;
+
 		if (lru_gen_age_step(run->lruvec, lru_gen_whole_census(run), &walk, ttl))
 			lru_gen_recount(run);
 		if (ttl)

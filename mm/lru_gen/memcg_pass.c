@@ -262,18 +262,9 @@ static bool lru_gen_next_visit(struct lru_gen_pass *pass, struct lru_gen_visit *
 static bool lru_gen_pass_done(struct lru_gen_pass *pass)
 {
 	struct scan_control *sc = pass->sc;
-	int order;
 
-	if (pass->wanted <= 0 || (sc->proactive && signal_pending(current)))
-		return true;
-
-	/* To free buffer heads, kswapd sets reclaim_idx above the zones that it balances. */
-	if (!current_is_kswapd() || lru_gen_is_boosted(sc) || buffer_heads_over_limit)
-		return false;
-
-	/* Once compaction has room to work in, more free pages will not help the order. */
-	order = sc->nr_reclaimed < compact_gap(sc->order) ? sc->order : 0;
-	return pgdat_balanced(pass->pgdat, order, sc->reclaim_idx);
+	return pass->wanted <= 0 || (sc->proactive && signal_pending(current)) ||
+	       lru_gen_kswapd_done(pass->pgdat, sc);
 }
 
 /* Returns false if this reclaim has to walk the cgroup tree instead. */

@@ -109,6 +109,19 @@ static bool lru_gen_is_boosted(const struct scan_control *sc)
 	return current_is_kswapd() && !sc->may_swap;
 }
 
+static bool lru_gen_kswapd_done(struct pglist_data *pgdat, struct scan_control *sc)
+{
+	int order;
+
+	/* To free buffer heads, kswapd sets reclaim_idx above the zones that it balances. */
+	if (!current_is_kswapd() || lru_gen_is_boosted(sc) || buffer_heads_over_limit)
+		return false;
+
+	/* Once compaction has room to work in, more free pages will not help the order. */
+	order = sc->nr_reclaimed < compact_gap(sc->order) ? sc->order : 0;
+	return pgdat_balanced(pgdat, order, sc->reclaim_idx);
+}
+
 /* A boost may not swap, and would take in its place all the cache that is in use. */
 static int lru_gen_min_protected_age(const struct scan_control *sc)
 {
