@@ -135,8 +135,10 @@ def cycle_swap(arena: Arena, random: Random) -> bool:
         return False
     arena.pause(random, 1)
     swapon = ["swapon", f"--priority={random.randrange(100)}", device]
-    if errors := subprocess.run(swapon, capture_output=True, text=True).stderr:
-        raise Failure(errors)
+    # It reads the device's header, which an injected fault would fail.
+    with arena.faults_lock:
+        if errors := subprocess.run(swapon, capture_output=True, text=True).stderr:
+            raise Failure(errors)
     return True
 
 
