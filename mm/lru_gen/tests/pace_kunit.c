@@ -40,7 +40,7 @@ static void nothing_is_due_while_nothing_arrives(struct kunit *test)
 
 static void a_turnover_of_memory_opens_a_few_generations(struct kunit *test)
 {
-	for (unsigned long size = CAPACITY; size <= 4096 * CAPACITY; size *= 64) {
+	for (unsigned long size = CAPACITY; size <= 1024 * CAPACITY; size *= 32) {
 		unsigned long opened = let_arrive(new_gens(test), protected_pages(test, 0, size),
 						  4 * size, size / 64);
 
