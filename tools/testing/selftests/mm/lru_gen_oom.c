@@ -2,12 +2,25 @@
 /* The OOM killer runs only when nothing can be reclaimed, and then once. */
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <time.h>
 
 #include "kselftest_harness.h"
 #include "lru_gen_lib.h"
 
 #define LIMIT		MIB(16)
 #define SLOW_DISK_BPS	MIB(4)
+
+/*
+ * blk-throttle starts a parent's slice at jiffies 0. On 32 bits that lies in the future
+ * for the first five minutes, and throtl_trim_slice() then hits its BUG_ON().
+ */
+static void await_jiffies_wrap(void)
+{
+	struct timespec uptime = { .tv_sec = 5 * 60 + 5 };
+
+	if (sizeof(long) == 4)
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &uptime, NULL);
+}
 
 static void slow_down_writes(struct __test_metadata *_metadata, const char *cgroup, dev_t dev)
 {
@@ -45,12 +58,13 @@ FIXTURE(slowed) { char *cgroup; };
 FIXTURE_SETUP(slowed) { SANDBOX_SETUP(0); }
 FIXTURE_TEARDOWN_PARENT(slowed) { sandbox_teardown(); }
 
-TEST_F_TIMEOUT(slowed, dirty_writer, SLOW_TEST)
+TEST_F_TIMEOUT(slowed, dirty_writer, 2 * SLOW_TEST)
 {
 	long fast = 4 * LIMIT, slow = 3 * LIMIT / 2;
 	struct stat dir;
 
 	REQUIRE(NEED_DISK);
+	await_jiffies_wrap();
 	ASSERT_EQ(0, stat(test_dir(), &dir));
 	/* Dirty throttling learns that the disk is fast, and then lets too much through. */
 	ASSERT_EQ(0, write_and_sync(NULL, &fast));
