@@ -37,13 +37,15 @@ def kselftest(context: Context) -> Iterator[Job]:
     with context.workspace() as space:
         folder = programs.selftests(space, "mm", context.scratch, "lru_gen_tests")
     machine = Machine(memory_mib=384, cpus=2, nodes=2, swap="disk", swap_mib=256)
+    out_of_reach: list[str] = []
     if context.kernel.arch == ARCHES["i386"]:
         # It has no NUMA, but it has memory that the kernel does not map.
         machine = dataclasses.replace(machine, nodes=1, kernel_args=("highmem=128M",))
+        out_of_reach = ["needs two nodes", "needs 64 bits"]
 
     def parse(outcome: GuestResult) -> list[Result]:
         results = parser.parse_vmtests(outcome.output)
-        return [r for r in results if machine.nodes > 1 or "needs two nodes" not in r.detail]
+        return [r for r in results if not any(reason in r.detail for reason in out_of_reach)]
 
     yield job(
         context,

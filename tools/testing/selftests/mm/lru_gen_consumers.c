@@ -79,7 +79,7 @@ static void send_command(int fd, const char *cgroup, char verb, int depth, const
 	const int *nodes;
 
 	for (int i = 0; i < memory_nodes(&nodes); i++) {
-		char *text = format("%c %lu %d %lu%s", verb, cgroup_id(cgroup), nodes[i],
+		char *text = format("%c %llu %d %lu%s", verb, cgroup_id(cgroup), nodes[i],
 				    youngest_seq(cgroup, nodes[i]) - depth, tail);
 
 		if (write(fd, text, strlen(text)) != strlen(text))
@@ -163,6 +163,7 @@ TEST_F(agents, kvm_selftests)
 	struct memcg_stats stats;
 	int previous = -1;
 
+	SKIP_IF(sizeof(stats.memcg_id) < sizeof(long long), "needs 64 bits, as KVM's tests do");
 	region_destroy(self->file);
 	ASSERT_TRUE(lru_gen_usable());
 	lru_gen_do_aging(&stats, name);
@@ -214,7 +215,7 @@ TEST_F_TIMEOUT(agents, working_set_tool, SLOW_TEST)
 	usleep(200 * 1000);
 	worker_touch_all(busy);
 	json = run_tool(self->cgroup, "--reclaim 100ms --json");
-	EXPECT_NE(NULL, strstr(json, format("\"id\": %lu,", cgroup_id(self->cgroup))));
+	EXPECT_TRUE(!!strstr(json, format("\"id\": %llu,", cgroup_id(self->cgroup))));
 	EXPECT_LE(region_percent_resident(self->anon), 5);
 	EXPECT_LE(region_percent_resident(self->file), 5);
 	EXPECT_GE(worker_percent_resident(busy), 95);

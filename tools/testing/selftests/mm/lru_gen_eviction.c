@@ -117,7 +117,7 @@ TEST_F(options, signal_interrupts)
 	region_used(MEMORY_ANON, 16 * SIZE, 1);
 	age_times(self->cgroup, NR_GENS - 1);
 	for (int i = 0; i < memory_nodes(&nodes); i++)
-		commands = format("%s- %lu %d %lu\n", commands, cgroup_id(self->cgroup), nodes[i],
+		commands = format("%s- %llu %d %lu\n", commands, cgroup_id(self->cgroup), nodes[i],
 				  youngest_seq(self->cgroup, nodes[i]) - 2);
 
 	ASSERT_EQ(0, sigaction(SIGALRM, &action, NULL));

@@ -56,7 +56,7 @@ TEST_F_TIMEOUT(fuzz, commands, SLOW_TEST)
 	int accepted = 0;
 
 	for (int round = 0; round < ROUNDS; round++) {
-		const char *text = damage(format("%c %lu %d 1%s", "+-"[random() % 2],
+		const char *text = damage(format("%c %llu %d 1%s", "+-"[random() % 2],
 						 cgroup_id(self->cgroup), first_node(),
 						 options[random() % ARRAY_SIZE(options)]));
 		int err = try_write(LRU_GEN, text);

@@ -25,15 +25,16 @@ FIXTURE_TEARDOWN_PARENT(global) { sandbox_teardown(); }
 static void command_all(char command, int depth)
 {
 	char *text = read_file_text(LRU_GEN), *line;
-	unsigned long id = 0, seq;
+	unsigned long long id = 0;
+	unsigned long seq;
 	int node = 0, row = 0;
 
 	while ((line = strsep(&text, "\n"))) {
-		if (sscanf(line, "memcg %lu", &id) == 1 || sscanf(line, " node %d", &node) == 1)
+		if (sscanf(line, "memcg %llu", &id) == 1 || sscanf(line, " node %d", &node) == 1)
 			row = 0;
 		else if (sscanf(line, "%lu %*u", &seq) == 1 && ++row == NR_GENS - depth)
 			/* A dying memcg is listed, but takes no command. */
-			try_write(LRU_GEN, format("%c %lu %d %lu 100", command, id, node, seq));
+			try_write(LRU_GEN, format("%c %llu %d %lu 100", command, id, node, seq));
 	}
 }
 

@@ -95,13 +95,14 @@ TEST_F(listing, format)
 
 	worker_start(self->cgroup, MEMORY_ANON, MIB(1));
 	text = read_file_text(LRU_GEN);
-	ASSERT_EQ(text, strstr(text, format("memcg %lu /\n", cgroup_id(cgroup_root))));
+	ASSERT_TRUE(text == strstr(text, format("memcg %llu /\n", cgroup_id(cgroup_root))));
 
 	while ((line = strsep(&text, "\n")) && text) {
-		unsigned long id, seq, age_ms, anon, file;
+		unsigned long seq, age_ms, anon, file;
+		unsigned long long id;
 
-		if (sscanf(line, "memcg %lu", &id) == 1) {
-			EXPECT_STREQ(format("memcg %lu %s", id, strchrnul(line, '/')), line);
+		if (sscanf(line, "memcg %llu", &id) == 1) {
+			EXPECT_STREQ(format("memcg %llu %s", id, strchrnul(line, '/')), line);
 			EXPECT_EQ(nr_nodes, next_node);
 			next_node = 0;
 		} else if (sscanf(line, "%lu %lu %lu %lu", &seq, &age_ms, &anon, &file) == 4) {
@@ -126,9 +127,9 @@ TEST_F(listing, follows_the_tree)
 	char *text = read_file_text(LRU_GEN);
 
 	for (int i = 0; i < ARRAY_SIZE(order); i++) {
-		text = strstr(text, format("\nmemcg %lu %s\n", cgroup_id(order[i]),
+		text = strstr(text, format("\nmemcg %llu %s\n", cgroup_id(order[i]),
 					   cgroup_path(order[i])));
-		ASSERT_NE(NULL, text)
+		ASSERT_TRUE(!!text)
 			TH_LOG("%s is missing or out of order", order[i]);
 	}
 }
@@ -137,16 +138,16 @@ TEST_F(listing, skips_nobody_when_a_memcg_goes_between_reads)
 {
 	char *gone = cgroup_create(self->cgroup, "gone");
 	char *next = cgroup_create(self->cgroup, "next");
-	char *gone_id = format("memcg %lu ", cgroup_id(gone));
-	char *next_id = format("memcg %lu ", cgroup_id(next));
+	char *gone_id = format("memcg %llu ", cgroup_id(gone));
+	char *next_id = format("memcg %llu ", cgroup_id(next));
 	FILE *file = fopen(LRU_GEN, "r");
 	char line[PATH_MAX];
 
 	/* Small reads, so that the kernel prepares one memcg at a time. */
-	ASSERT_NE(NULL, file);
+	ASSERT_TRUE(!!file);
 	setbuf(file, NULL);
 	do {
-		ASSERT_NE(NULL, fgets(line, sizeof(line), file));
+		ASSERT_TRUE(!!fgets(line, sizeof(line), file));
 	} while (!strstr(line, gone_id));
 
 	ASSERT_EQ(0, cg_destroy(gone));
@@ -154,7 +155,7 @@ TEST_F(listing, skips_nobody_when_a_memcg_goes_between_reads)
 		usleep(10 * 1000);
 
 	do {
-		ASSERT_NE(NULL, fgets(line, sizeof(line), file));
+		ASSERT_TRUE(!!fgets(line, sizeof(line), file));
 	} while (!strstr(line, next_id));
 }
 
@@ -211,7 +212,7 @@ static int command(const char *cgroup, const char *text)
 	const char *at;
 
 	while ((at = strchr(text, '@')))
-		text = format("%.*s%lu %d%s", (int)(at - text), text, cgroup_id(cgroup),
+		text = format("%.*s%llu %d%s", (int)(at - text), text, cgroup_id(cgroup),
 			      first_node(), at + 1);
 	return try_write(LRU_GEN, text);
 }
@@ -283,14 +284,14 @@ TEST_F(commands, bad_ones_change_nothing)
 
 TEST_F(commands, bad_targets)
 {
-	unsigned long id = cgroup_id(self->cgroup), removed_id;
+	unsigned long long id = cgroup_id(self->cgroup), removed_id;
 	char *child = cgroup_create(self->cgroup, "child");
 	const int *nodes;
 	int nr_nodes = memory_nodes(&nodes), node = nodes[0];
 
-	EXPECT_EQ(-EINVAL, try_write(LRU_GEN, format("+ %lu %d 3", id, nodes[nr_nodes - 1] + 1)));
-	EXPECT_EQ(-EINVAL, try_write(LRU_GEN, format("+ %lu %d 3", id, INT_MAX)));
-	EXPECT_EQ(-EINVAL, try_write(LRU_GEN, format("+ %lu -1 3", id)));
+	EXPECT_EQ(-EINVAL, try_write(LRU_GEN, format("+ %llu %d 3", id, nodes[nr_nodes - 1] + 1)));
+	EXPECT_EQ(-EINVAL, try_write(LRU_GEN, format("+ %llu %d 3", id, INT_MAX)));
+	EXPECT_EQ(-EINVAL, try_write(LRU_GEN, format("+ %llu -1 3", id)));
 	EXPECT_EQ(-EINVAL, try_write(LRU_GEN, format("+ 0 %d 3", node)));
 	/* All 64 bits of the ID count. */
 	EXPECT_EQ(-EINVAL, try_write(LRU_GEN, format("+ %llu %d 3", id + (1ULL << 40), node)));
@@ -298,9 +299,9 @@ TEST_F(commands, bad_targets)
 	/* The parent must not stand in for a cgroup without a memcg of its own. */
 	must_write(cg_control(self->cgroup, "cgroup.subtree_control"), "-memory");
 	removed_id = cgroup_id(child);
-	EXPECT_EQ(-EINVAL, try_write(LRU_GEN, format("+ %lu %d 3", removed_id, node)));
+	EXPECT_EQ(-EINVAL, try_write(LRU_GEN, format("+ %llu %d 3", removed_id, node)));
 	ASSERT_EQ(0, cg_destroy(child));
-	EXPECT_EQ(-EINVAL, try_write(LRU_GEN, format("+ %lu %d 3", removed_id, node)));
+	EXPECT_EQ(-EINVAL, try_write(LRU_GEN, format("+ %llu %d 3", removed_id, node)));
 	EXPECT_EQ(0, generations_opened(self->cgroup));
 }
 
@@ -322,13 +323,13 @@ TEST_F(commands, unreadable_buffer)
 {
 	char *unreadable = mmap(NULL, 64, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	ASSERT_NE(MAP_FAILED, unreadable);
+	ASSERT_TRUE(unreadable != MAP_FAILED);
 	EXPECT_EQ(-EFAULT, write_text(LRU_GEN, unreadable, 64));
 }
 
 TEST_F(commands, size_limit)
 {
-	char *text = format("+ %lu %d 3", cgroup_id(self->cgroup), first_node());
+	char *text = format("+ %llu %d 3", cgroup_id(self->cgroup), first_node());
 
 	EXPECT_EQ(0, try_write(LRU_GEN, format("%-*s", (int)MAX_WRITE, text)));
 	EXPECT_EQ(-E2BIG, try_write(LRU_GEN, format("%-*s", (int)MAX_WRITE + 1, text)));

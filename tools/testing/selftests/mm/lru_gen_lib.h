@@ -79,7 +79,7 @@ void cgroup_set(const char *cgroup, const char *file, long value);
 void cgroup_reclaim(const char *cgroup, long bytes, const char *options);
 long cgroup_stat(const char *cgroup, const char *key);
 long cgroup_event(const char *cgroup, const char *key);
-unsigned long cgroup_id(const char *cgroup);
+unsigned long long cgroup_id(const char *cgroup);
 const char *cgroup_path(const char *cgroup);
 
 #define SKIP_IF(condition, reason) do {					\

@@ -8,7 +8,7 @@
 /* The lines of @file below @cgroup's memcg line, each starting with a newline. */
 char *memcg_section(const char *file, const char *cgroup)
 {
-	char *header = format("memcg %lu %s\n", cgroup_id(cgroup), cgroup_path(cgroup));
+	char *header = format("memcg %llu %s\n", cgroup_id(cgroup), cgroup_path(cgroup));
 	char *text = read_file_text(file), *section = strstr(text, header), *end;
 
 	if (!section)
@@ -108,8 +108,9 @@ static void command_each_node(char command, const char *cgroup, int depth, const
 	const int *nodes;
 
 	for (int i = 0; i < memory_nodes(&nodes); i++)
-		must_write(LRU_GEN, format("%c %lu %d %lu %s", command, cgroup_id(cgroup), nodes[i],
-					   youngest_seq(cgroup, nodes[i]) - depth, options));
+		must_write(LRU_GEN, format("%c %llu %d %lu %s", command, cgroup_id(cgroup),
+					   nodes[i], youngest_seq(cgroup, nodes[i]) - depth,
+					   options));
 }
 
 void age(const char *cgroup, const char *options)

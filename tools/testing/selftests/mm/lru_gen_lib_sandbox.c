@@ -23,8 +23,9 @@
 #define MIN_FREE	"/proc/sys/vm/min_free_kbytes"
 #define MAX_UNDOS	256
 #define MAX_NODES	64
-#define MIN_SWAP	MIB(192)
-#define MAX_MACHINE	MIB(2048)
+/* In KiB, since the bytes need not fit a long. */
+#define MIN_SWAP_KIB	(192 << 10)
+#define MAX_MACHINE_KIB	(2 << 20)
 
 struct undo {
 	int (*run)(const char *path, const char *value);
@@ -330,7 +331,7 @@ const char *sandbox_lacks(unsigned int needs)
 
 	if (needs & NEED_DISK && !test_dir_is_on_disk())
 		return "needs LRU_GEN_TEST_DIR on a disk's file system";
-	if (needs & NEED_SWAP && read_key("/proc/meminfo", "SwapFree:") << 10 < MIN_SWAP)
+	if (needs & NEED_SWAP && read_key("/proc/meminfo", "SwapFree:") < MIN_SWAP_KIB)
 		return "needs 192 MiB of free swap";
 	if (needs & NEED_THP && !provide_thp())
 		return "needs transparent huge pages of 2 MiB";
@@ -340,8 +341,8 @@ const char *sandbox_lacks(unsigned int needs)
 		return "needs CONFIG_LRU_GEN_STATS";
 	if (needs & NEED_NODES && memory_nodes(&nodes) < 2)
 		return "needs two nodes with memory";
-	if (needs & NEED_MACHINE && machine_bytes() > MAX_MACHINE)
-		return "presses on the whole machine, so needs one of at most 2 GiB";
+	if (needs & NEED_MACHINE && read_key("/proc/meminfo", "MemTotal:") >= MAX_MACHINE_KIB)
+		return "presses on the whole machine, so needs one of under 2 GiB";
 	return NULL;
 }
 
@@ -395,13 +396,20 @@ long cgroup_event(const char *cgroup, const char *key)
 	return read_key(cg_control(cgroup, "memory.events"), key);
 }
 
-unsigned long cgroup_id(const char *cgroup)
+/* On a 32-bit kernel the inode number is only half of it. */
+unsigned long long cgroup_id(const char *cgroup)
 {
-	struct stat st;
+	unsigned long long id;
+	union {
+		struct file_handle handle;
+		char room[sizeof(struct file_handle) + sizeof(id)];
+	} buffer = { .handle.handle_bytes = sizeof(id) };
+	int mount_id;
 
-	if (stat(cgroup, &st))
+	if (name_to_handle_at(AT_FDCWD, cgroup, &buffer.handle, &mount_id, 0))
 		die("%s: %m", cgroup);
-	return st.st_ino;
+	memcpy(&id, buffer.handle.f_handle, sizeof(id));
+	return id;
 }
 
 /* The path as the kernel prints it. */

@@ -52,7 +52,7 @@ static long field(const char *line, const char *name)
 static char *last_event(const char *cgroup)
 {
 	char *trace = read_file_text(INSTANCE "/trace"), *line, *last = NULL;
-	char *label = format(" cgroup=%lu ", cgroup_id(cgroup));
+	char *label = format(" cgroup=%llu ", cgroup_id(cgroup));
 
 	while ((line = strsep(&trace, "\n"))) {
 		if (strstr(line, label))
@@ -77,9 +77,9 @@ static char *expect_event(struct __test_metadata *_metadata, const char *cgroup,
 {
 	char *event = last_event(cgroup);
 
-	ASSERT_NE(NULL, event);
+	ASSERT_TRUE(!!event);
 	EXPECT_TRUE(is_memory_node(field(event, "node")));
-	EXPECT_EQ(NULL, last_event(bystander));
+	EXPECT_FALSE(!!last_event(bystander));
 	return event;
 }
 
