@@ -111,13 +111,19 @@ def scenarios(context: Context) -> Iterator[Job]:
 def cgroup(context: Context) -> Iterator[Job]:
     with context.workspace() as space:
         folder = programs.selftests(space, "cgroup", context.scratch, "{output}/test_memcontrol")
-    # It makes its files in the working directory, where they must be page cache, not tmpfs.
-    test = shlex.quote(str(folder / "test_memcontrol"))
-    # Its readers share one file offset, and get equal parts only if none preempts another.
-    script = f'echo y >{ENABLED} && cd "$LRU_GEN_TEST_DIR" && exec chrt --fifo 1 {test}'
+    steps = [
+        f"echo y >{ENABLED}",
+        # It makes its files in the working directory, where they must be page cache, not tmpfs.
+        'cd "$LRU_GEN_TEST_DIR"',
+        # Small folios: test_memcg_low allows less error than a huge one from each memcg makes.
+        'blockdev --setra 256 "$(findmnt -no SOURCE -T .)"',
+        # Its readers share one file offset, and get equal parts only if none preempts another.
+        f"exec chrt --fifo 1 {shlex.quote(str(folder / 'test_memcontrol'))}",
+    ]
     machine = Machine(memory_mib=1024, swap="disk", swap_mib=512)
     name = "test_memcontrol"
-    yield job(context, "cgroup", name, machine, ["sh", "-c", script], tap(context, name))
+    argv = ["sh", "-c", " && ".join(steps)]
+    yield job(context, "cgroup", name, machine, argv, tap(context, name))
 
 
 def torture(context: Context) -> Iterator[Job]:
