@@ -209,7 +209,8 @@ TEST_F(observers, idle_page_tracking_sees_read)
 	for (long page = 0; page < half; page++)
 		region_touch(file, page);
 	for (long page = 0; page < half; page++) {
-		idle_of_read += is_idle(bitmap, pfns[page]);
+		/* Compaction may have given its frame to an unread page. */
+		idle_of_read += is_idle(bitmap, pfns[page]) && region_pfn(file, page) == pfns[page];
 		idle_of_unread += is_idle(bitmap, pfns[half + page]);
 	}
 	EXPECT_EQ(0, idle_of_read);

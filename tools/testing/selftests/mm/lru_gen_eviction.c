@@ -128,13 +128,7 @@ TEST_F(options, signal_interrupts)
 }
 
 FIXTURE(order) { char *cgroup; };
-
-FIXTURE_SETUP(order)
-{
-	SANDBOX_SETUP(NEED_SWAP | NEED_WALKS);
-	stay_on_this_node();
-}
-
+FIXTURE_SETUP(order) { SANDBOX_SETUP_ON_ONE_NODE(NEED_SWAP | NEED_WALKS); }
 FIXTURE_TEARDOWN_PARENT(order) { sandbox_teardown(); }
 
 /* A walk goes by rising address, so fill the higher region first. */

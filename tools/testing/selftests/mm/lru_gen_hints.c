@@ -14,7 +14,7 @@ FIXTURE_VARIANT(advice) {
 };
 
 FIXTURE(advice) { char *cgroup; };
-FIXTURE_SETUP(advice) { SANDBOX_SETUP(memory_needs(variant->kind)); }
+FIXTURE_SETUP(advice) { SANDBOX_SETUP_ON_ONE_NODE(memory_needs(variant->kind)); }
 FIXTURE_TEARDOWN_PARENT(advice) { sandbox_teardown(); }
 FIXTURE_VARIANT_ADD(advice, anon) { MEMORY_ANON };
 FIXTURE_VARIANT_ADD(advice, thp) { MEMORY_THP };
@@ -68,7 +68,7 @@ TEST_F(advice, madv_pageout)
 }
 
 FIXTURE(lazy_free) { char *cgroup; };
-FIXTURE_SETUP(lazy_free) { SANDBOX_SETUP(NEED_DISK); }
+FIXTURE_SETUP(lazy_free) { SANDBOX_SETUP_ON_ONE_NODE(NEED_DISK); }
 FIXTURE_TEARDOWN_PARENT(lazy_free) { sandbox_teardown(); }
 
 TEST_F(lazy_free, goes_before_reused_memory_and_needs_no_swap)
@@ -110,7 +110,7 @@ FIXTURE_VARIANT(use_once) {
 };
 
 FIXTURE(use_once) { char *cgroup; };
-FIXTURE_SETUP(use_once) { SANDBOX_SETUP(NEED_DISK); }
+FIXTURE_SETUP(use_once) { SANDBOX_SETUP_ON_ONE_NODE(NEED_DISK); }
 FIXTURE_TEARDOWN_PARENT(use_once) { sandbox_teardown(); }
 FIXTURE_VARIANT_ADD(use_once, fadv_noreuse_read) { MEMORY_READ, true };
 FIXTURE_VARIANT_ADD(use_once, fadv_noreuse_mapped) { MEMORY_MAPPED, true };

@@ -100,6 +100,12 @@ const char *cgroup_path(const char *cgroup);
 	self->cgroup = cgroup_create(NULL, "main");			\
 } while (0)
 
+/* For tests of which pages go first: each node ranks its own. */
+#define SANDBOX_SETUP_ON_ONE_NODE(needs) do {				\
+	SANDBOX_SETUP(needs);						\
+	stay_on_this_node();						\
+} while (0)
+
 #define __SANDBOX_MAIN(uses_cgroups)						\
 	int main(int argc, char **argv)						\
 	{									\
@@ -135,6 +141,7 @@ unsigned int memory_needs(enum memory_kind kind);
 int temp_file(long bytes);
 void flush_tlb(void);
 int stay_on_this_node(void);
+void place_memory(int policy, const int *nodes, int count);
 
 struct region *region_create(enum memory_kind kind, long bytes);
 struct region *region_used(enum memory_kind kind, long bytes, int times);

@@ -15,7 +15,12 @@ FIXTURE_VARIANT(dead) {
 };
 
 FIXTURE(dead) { char *cgroup; };
-FIXTURE_SETUP(dead) { SANDBOX_SETUP(memory_needs(variant->dead) | memory_needs(variant->working)); }
+
+FIXTURE_SETUP(dead)
+{
+	SANDBOX_SETUP_ON_ONE_NODE(memory_needs(variant->dead) | memory_needs(variant->working));
+}
+
 FIXTURE_TEARDOWN_PARENT(dead) { sandbox_teardown(); }
 FIXTURE_VARIANT_ADD(dead, mapped_beside_madv_random) { MEMORY_MAPPED, MEMORY_MAPPED, MADV_RANDOM };
 FIXTURE_VARIANT_ADD(dead, mapped_beside_mapped) { MEMORY_MAPPED, MEMORY_MAPPED, MADV_NORMAL };
@@ -50,7 +55,7 @@ FIXTURE_VARIANT(scan) {
 };
 
 FIXTURE(scan) { char *cgroup; };
-FIXTURE_SETUP(scan) { SANDBOX_SETUP(NEED_DISK | memory_needs(variant->reused)); }
+FIXTURE_SETUP(scan) { SANDBOX_SETUP_ON_ONE_NODE(NEED_DISK | memory_needs(variant->reused)); }
 FIXTURE_TEARDOWN_PARENT(scan) { sandbox_teardown(); }
 FIXTURE_VARIANT_ADD(scan, small_files) { MEMORY_READ, 64 << 10 };
 FIXTURE_VARIANT_ADD(scan, large_files) { MEMORY_READ, LIMIT };
@@ -77,7 +82,7 @@ TEST_F_TIMEOUT(scan, leaves_reused_memory, SLOW_TEST)
 }
 
 FIXTURE(text) { char *cgroup; };
-FIXTURE_SETUP(text) { SANDBOX_SETUP(NEED_DISK); }
+FIXTURE_SETUP(text) { SANDBOX_SETUP_ON_ONE_NODE(NEED_DISK); }
 FIXTURE_TEARDOWN_PARENT(text) { sandbox_teardown(); }
 
 /* The rmap check promises this, so a walk that clears the accessed bits must too. */
@@ -97,7 +102,7 @@ TEST_F_TIMEOUT(text, outlasts_a_scan_after_one_use, SLOW_TEST)
 }
 
 FIXTURE(loop) { char *cgroup; };
-FIXTURE_SETUP(loop) { SANDBOX_SETUP(NEED_DISK); }
+FIXTURE_SETUP(loop) { SANDBOX_SETUP_ON_ONE_NODE(NEED_DISK); }
 FIXTURE_TEARDOWN_PARENT(loop) { sandbox_teardown(); }
 
 /* Recency alone evicts each page of such a loop just before its turn. */
