@@ -142,6 +142,15 @@ bool lru_gen_evicted_lately(const struct lru_gen_feedback *feedback, int type)
 	return data_race(records[LRU_GEN_PROBATION].ghosts || records[LRU_GEN_PROTECTED].ghosts);
 }
 
+/* Whether file pages that leave probation come back: one in 64 is more than strays. */
+bool lru_gen_misses_new_cache(const struct lru_gen_feedback *feedback)
+{
+	const struct lru_gen_record *record = &feedback->records[LRU_GEN_FILE][LRU_GEN_PROBATION];
+
+	/* The refaults span WATCH_SHARE watches. A stale answer misplaces one run. */
+	return data_race(record->refaults > record->ghosts * WATCH_SHARE / 64);
+}
+
 /* For how long a page evicted from this list is expected to stay away. */
 u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
 		    const struct lru_gen_census *census, int type, int class)

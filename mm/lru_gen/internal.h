@@ -214,6 +214,7 @@ bool lru_gen_judge_refault(struct lru_gen_feedback *feedback, int type, long nr_
 void lru_gen_update_feedback(struct lru_gen_feedback *feedback,
 			     const struct lru_gen_census *census, unsigned long clock);
 bool lru_gen_evicted_lately(const struct lru_gen_feedback *feedback, int type);
+bool lru_gen_misses_new_cache(const struct lru_gen_feedback *feedback);
 u64 lru_gen_respite(const struct lru_gen_feedback *feedback,
 		    const struct lru_gen_census *census, int type, int class);
 

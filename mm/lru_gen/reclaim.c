@@ -50,6 +50,51 @@ static unsigned long lru_gen_share(struct scan_control *sc, unsigned long size)
 			       mul_u64_u64_div_u64(sc->nr_to_reclaim, size, usage);
 }
 
+/*
+ * A limit can be met from any node, and a stream on one should not cost the
+ * memcg its reused pages on another. So the node with the most file pages that
+ * are used once and not missed answers for all. It keeps a quarter of the
+ * memcg's pages, without which its feedback would not see them come back.
+ */
+static unsigned long lru_gen_liable_size(const struct lru_gen_run *run)
+{
+	const struct lru_gen_census *census = &run->census;
+	struct mem_cgroup *memcg = lruvec_memcg(run->lruvec);
+	unsigned long total = 0, stream = 0;
+	struct scan_control *sc = run->sc;
+	struct lruvec *streamer = NULL;
+	int nid;
+
+	if (root_reclaim(sc) || num_node_state(N_MEMORY) == 1 ||
+	    sc->priority <= LRU_GEN_STRUGGLING || run->terms.swappiness == MAX_SWAPPINESS)
+		return census->capacity;
+
+	for_each_node_state(nid, N_MEMORY) {
+		struct lruvec *lruvec = mem_cgroup_lruvec(memcg, NODE_DATA(nid));
+		unsigned long used_once;
+		enum lru_list lru;
+
+		if (!READ_ONCE(lruvec->lru_gen.gens.nr_pages))
+			continue;
+
+		for_each_evictable_lru(lru)
+			if (run->types & BIT(is_file_lru(lru)))
+				total += lruvec_lru_size(lruvec, lru, sc->reclaim_idx);
+
+		used_once = lruvec_lru_size(lruvec, LRU_INACTIVE_FILE, sc->reclaim_idx);
+		if (used_once > stream && !lru_gen_misses_new_cache(&lruvec->lru_gen.feedback)) {
+			stream = used_once;
+			streamer = lruvec;
+		}
+	}
+
+	if (stream < total / 4 + sc->nr_to_reclaim)
+		return census->capacity;
+	if (streamer == run->lruvec)
+		return total;
+	return census->doomed[LRU_GEN_ANON] || census->doomed[LRU_GEN_FILE] ? census->capacity : 0;
+}
+
 static void lru_gen_shrink_lruvec(struct lruvec *lruvec, struct scan_control *sc)
 {
 	struct lru_gen_run run;
@@ -68,6 +113,7 @@ static void lru_gen_shrink_lruvec(struct lruvec *lruvec, struct scan_control *sc
 		 */
 		goal = size / 2 >> sc->priority;
 	} else {
+		size = lru_gen_liable_size(&run);
 		goal = lru_gen_share(sc, size);
 		if (!goal || sc->priority < DEF_PRIORITY)
 			goal = max(goal, size >> sc->priority);

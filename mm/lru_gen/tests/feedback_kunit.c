@@ -184,6 +184,16 @@ static void a_stream_is_mostly_file_pages_that_do_not_return(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, policy->lru_gen.feedback.streaming);
 }
 
+static void new_cache_is_missed_only_when_it_returns(struct kunit *test)
+{
+	struct policy *fresh = new_even_policy(test), *silent = after_file_refaults(test, 0, SOON);
+	struct policy *missed = after_file_refaults(test, 10, SOON);
+
+	KUNIT_EXPECT_FALSE(test, lru_gen_misses_new_cache(&fresh->lru_gen.feedback));
+	KUNIT_EXPECT_FALSE(test, lru_gen_misses_new_cache(&silent->lru_gen.feedback));
+	KUNIT_EXPECT_TRUE(test, lru_gen_misses_new_cache(&missed->lru_gen.feedback));
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_reused_page_is_guessed_to_return_sooner),
 	KUNIT_CASE(a_longer_idle_page_is_guessed_to_return_later),
@@ -199,6 +209,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(the_wrap_of_the_clock_changes_no_estimate),
 	KUNIT_CASE(only_a_recent_refault_shows_that_the_lruvec_is_busy),
 	KUNIT_CASE(a_stream_is_mostly_file_pages_that_do_not_return),
+	KUNIT_CASE(new_cache_is_missed_only_when_it_returns),
 	{}
 };
 

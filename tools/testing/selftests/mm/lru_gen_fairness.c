@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <linux/mempolicy.h>
 #include <math.h>
-#include <sys/syscall.h>
 
 #include "kselftest_harness.h"
 #include "lru_gen_lib.h"
@@ -17,17 +16,6 @@ struct job {
 	struct worker *worker;
 	long bytes;
 };
-
-/* For new workers too. A kernel without NUMA has one node, and no policy to set. */
-static void place_memory(int policy, const int *nodes, int count)
-{
-	unsigned long mask[1024 / LONG_BIT] = { };
-
-	for (int i = 0; i < count; i++)
-		mask[nodes[i] / LONG_BIT] |= 1UL << nodes[i] % LONG_BIT;
-	if (memory_nodes(&nodes) > 1 && syscall(__NR_set_mempolicy, policy, mask, 1024))
-		die("set_mempolicy: %m");
-}
 
 static struct job job_start(const char *parent, int index, long bytes)
 {

@@ -4,6 +4,7 @@
  * contents, so each test also catches lost or mixed-up data.
  */
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/const.h>
 #include <linux/types.h>
 #include <poll.h>
@@ -12,6 +13,7 @@
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "lru_gen_lib.h"
@@ -83,6 +85,17 @@ int stay_on_this_node(void)
 	if (sched_setaffinity(0, sizeof(cpus), &cpus))
 		die("sched_setaffinity: %m");
 	return node;
+}
+
+/* For new workers too. A kernel without NUMA has one node, and no policy to set. */
+void place_memory(int policy, const int *nodes, int count)
+{
+	unsigned long mask[1024 / LONG_BIT] = { };
+
+	for (int i = 0; i < count; i++)
+		mask[nodes[i] / LONG_BIT] |= 1UL << nodes[i] % LONG_BIT;
+	if (memory_nodes(&nodes) > 1 && syscall(__NR_set_mempolicy, policy, mask, 1024))
+		die("set_mempolicy: %m");
 }
 
 static void stamp_page(struct region *region, long page, unsigned long *words)
