@@ -76,6 +76,9 @@ static unsigned long lru_gen_liable_size(const struct lru_gen_run *run)
 
 		if (!READ_ONCE(lruvec->lru_gen.gens.nr_pages))
 			continue;
+		/* Demotion uncharges nothing, so the tier below must go on giving. */
+		if (can_demote(nid, sc, memcg))
+			return census->capacity;
 
 		for_each_evictable_lru(lru)
 			if (run->types & BIT(is_file_lru(lru)))
@@ -92,7 +95,7 @@ static unsigned long lru_gen_liable_size(const struct lru_gen_run *run)
 		return census->capacity;
 	if (streamer == run->lruvec)
 		return total;
-	return census->doomed[LRU_GEN_ANON] || census->doomed[LRU_GEN_FILE] ? census->capacity : 0;
+	return census->doomed[LRU_GEN_ANON] + census->doomed[LRU_GEN_FILE];
 }
 
 static void lru_gen_shrink_lruvec(struct lruvec *lruvec, struct scan_control *sc)
