@@ -8,7 +8,7 @@ import re
 _TROUBLE = re.compile(
     r"^\[[ \d.]+\] (?:\[[^]]*\] )?("
     r"(?:WARNING:|BUG:(?! KCSAN:)|kmemleak: \d+ new suspected|Oops|kernel BUG|Kernel panic"
-    r"|UBSAN:|watchdog: BUG:|Internal error:"
+    r"|UBSAN:|watchdog: BUG:|Internal error:|kmemleak: .* detector disabled"
     r"|INFO: task .* blocked|rcu: INFO: .* stall|list_(?:add|del) (?:corruption|double add)"
     r").*)",
     re.MULTILINE,

@@ -42,15 +42,25 @@ def kcsan_report(title):
     ],
 )
 def test_a_race_is_ours_if_we_made_either_access(title, status):
-    log = kcsan_report("ext4_a / ext4_b") + kcsan_report(title)
+    log = "[    1.000000] kcsan: enabled early\n"
+    log += kcsan_report("ext4_a / ext4_b") + kcsan_report(title)
     result = races.verdict(log, {"walk_mm"})
     assert result.status == status
     assert "ext4" not in result.detail
     assert console.warnings(log) == ()
 
 
+def test_silence_from_a_kcsan_that_is_off_is_no_pass():
+    assert races.verdict("[    1.000000] kcsan: strict mode configured\n", set()).status == "failed"
+
+
 @pytest.mark.parametrize(
-    "line", ["kmemleak: 2 new suspected memory leaks", "BUG: KASAN: slab-use-after-free in f"]
+    "line",
+    [
+        "kmemleak: 2 new suspected memory leaks",
+        "kmemleak: Kernel memory leak detector disabled",
+        "BUG: KASAN: slab-use-after-free in f",
+    ],
 )
 def test_the_other_sanitizers_fail_the_guest(line):
     assert console.warnings(f"[    2.000000] {line}\n") == (line,)

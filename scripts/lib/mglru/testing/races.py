@@ -22,14 +22,15 @@ def engine_functions(kernel: Kernel) -> set[str]:
 
 def verdict(log: str, functions: Container[str]) -> Result:
     """A race is ours if we made either access. Our functions in vmscan.c all have the prefix."""
+    name = "no data race in the engine"
+    if "kcsan: enabled early" not in log:
+        return Result(name, "failed", "KCSAN was off; it needs CONFIG_KCSAN_EARLY_ENABLE")
     reports = list(_REPORT.finditer(log))
     ours = {
         report[1]: report[0]
         for report in reports
-        for name in re.findall(r"(?:^|/ )(\w+)", report[1])
-        if "lru_gen" in name or name in functions
+        for function in re.findall(r"(?:^|/ )(\w+)", report[1])
+        if "lru_gen" in function or function in functions
     }
     process.say(f"KCSAN made {len(reports)} reports, of {len({r[1] for r in reports})} races")
-    return Result(
-        "no data race in the engine", "failed" if ours else "passed", "\n".join(ours.values())
-    )
+    return Result(name, "failed" if ours else "passed", "\n".join(ours.values()))
