@@ -14,8 +14,9 @@ import threading
 import time
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
+from glob import glob
 from random import Random
 
 from harness import counters, programs
@@ -110,6 +111,15 @@ def prepare(run: Run) -> None:
     run.call(["swapon", "/dev/zram0"])
     run.cleanup.callback(run.call, ["swapoff", "/dev/zram0"])
     aim_faults(run)
+    renice_khugepaged()
+
+
+def renice_khugepaged() -> None:
+    """At nice 19 the loads starve it, and it may hold RCU meanwhile, which is a stall."""
+    for comm in glob("/proc/[0-9]*/comm"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if counters.read_text(comm) == "khugepaged\n":
+                os.setpriority(os.PRIO_PROCESS, int(comm.split("/")[2]), 0)
 
 
 def aim_faults(run: Run) -> None:
