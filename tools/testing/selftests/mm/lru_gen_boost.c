@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <linux/mempolicy.h>
 #include <sched.h>
-#include <sys/syscall.h>
 
 #include "kselftest_harness.h"
 #include "lru_gen_lib.h"
@@ -22,7 +21,6 @@ static const char *bind_to_a_node(const char **key)
 {
 	const int *nodes;
 	int count = memory_nodes(&nodes), node = nodes[count - 1];
-	unsigned long mask = 1UL << node;
 	cpu_set_t cpu = { };
 
 	if (count == 1) {
@@ -33,9 +31,9 @@ static const char *bind_to_a_node(const char **key)
 	/* Slab comes from the CPU's node, whatever the policy. */
 	CPU_SET(atoi(read_file_text(format("/sys/devices/system/node/node%d/cpulist", node))),
 		&cpu);
-	if (sched_setaffinity(0, sizeof(cpu), &cpu) ||
-	    syscall(SYS_set_mempolicy, MPOL_BIND, &mask, 8 * sizeof(mask)))
+	if (sched_setaffinity(0, sizeof(cpu), &cpu))
 		die("binding to node %d: %m", node);
+	place_memory(MPOL_BIND, &node, 1);
 	*key = format("Node %d MemFree:", node);
 	return format("/sys/devices/system/node/node%d/meminfo", node);
 }
