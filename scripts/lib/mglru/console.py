@@ -4,7 +4,7 @@
 import re
 
 # An OOM kill and an injected fault also print a call trace, but neither is a kernel bug.
-# KCSAN always finds something in the base, so the tests judge its reports by themselves.
+# KCSAN may find races in the base too, so the tests judge its reports by themselves.
 _TROUBLE = re.compile(
     r"^\[[ \d.]+\] (?:\[[^]]*\] )?("
     r"(?:WARNING:|BUG:(?! KCSAN:)|kmemleak: \d+ new suspected|Oops|kernel BUG|Kernel panic"

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Telling the engine's data races from the many that KCSAN finds in the rest of the kernel."""
+"""Telling the engine's data races from those that KCSAN finds in the rest of the kernel."""
 
 import re
 from collections.abc import Container
