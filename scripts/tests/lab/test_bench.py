@@ -183,6 +183,15 @@ def test_saved_peers_lend_their_counters_but_not_their_times(lab, row):
     assert ["elapsed" in point.measured for point in lab.runs()[1].points] == [False, False, True]
 
 
+def test_a_borrowed_point_is_lent_on_once_its_own_run_is_gone(lab, row):
+    lab.bench(CASE, *PEERS)
+    (original,) = lab.folder.glob("*.json")
+    lab.bench(CASE, *OURS)
+    original.unlink()
+    _, report, _ = lab.bench(CASE, *OURS)
+    assert row(report, "read-zipf")[:3] == ["900", "1,000", "600"]
+
+
 def test_a_borrowed_point_counts_once_in_a_report(lab, mglru):
     lab.bench(CASE, *PEERS)
     lab.bench(CASE, *OURS)

@@ -97,8 +97,12 @@ def open_run(
 
 
 def candidates(run: Run, peers: Sequence[Policy], saved: Sequence[Run]) -> list[tuple[Run, Point]]:
-    """The peers' valid points that did the run's work on this host, each with its own run."""
+    """The peers' valid points that did the run's work on this host, with their holders.
+
+    Oldest first. A copy counts only if the run that measured it is gone, and then as the oldest.
+    """
     wanted = {case.identity: case for case in run.cases}
+    present = {other.id for other in saved}
     found = []
     for other in saved:
         if other.host.identity != run.host.identity:
@@ -106,10 +110,10 @@ def candidates(run: Run, peers: Sequence[Policy], saved: Sequence[Run]) -> list[
         cases = {case.name: wanted.get(case.identity) for case in other.cases}
         for point in other.points:
             case = cases[point.case]
-            original = point.valid and point.run == other.id
-            if case and original and point.policy in peers and point.seed in run.seeds:
+            usable = point.valid and (point.run == other.id or point.run not in present)
+            if case and usable and point.policy in peers and point.seed in run.seeds:
                 found.append((other, _without_times(point, case)))
-    return found
+    return sorted(found, key=lambda offer: offer[1].run in present)
 
 
 def borrow(run: Run, offered: Sequence[tuple[Run, Point]], kernel: str) -> None:
