@@ -110,6 +110,7 @@ static int run_command(const struct lru_gen_command *command)
 	struct mem_cgroup *memcg = NULL;
 	int err = -EINVAL;
 
+	guard(lru_gen_nodes)();
 	if (command->nid >= MAX_NUMNODES || !node_state(command->nid, N_MEMORY))
 		return -EINVAL;
 

@@ -80,6 +80,7 @@ static int records_show(struct seq_file *m, void *record)
 #endif
 	seq_printf(m, "memcg %llu %s\n", mem_cgroup_id(memcg), reader->path);
 
+	guard(lru_gen_nodes)();
 	for_each_node_state(nid, N_MEMORY) {
 		seq_printf(m, " node %5d\n", nid);
 		reader->show_lruvec(m, mem_cgroup_lruvec(memcg, NODE_DATA(nid)));

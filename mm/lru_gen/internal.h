@@ -38,13 +38,12 @@
  * Lock order
  * ----------
  *   lru_gen_switch_lock
- *     cgroup_mutex
- *       memory hotplug
- *         aging.lock          (reclaim only tries it)
- *           mmap_lock         (only ever tried)
- *             page table lock
- *               lru_lock, or a list_lru's lock
- *                 shard lock
+ *     cgroup_mutex, or without memcgs memory hotplug
+ *       aging.lock            (reclaim only tries it)
+ *         mmap_lock           (only ever tried)
+ *           page table lock
+ *             lru_lock, or a list_lru's lock
+ *               shard lock
  *   aging.lock, or task_lock
  *     mm list lock
  */
@@ -53,6 +52,7 @@
 
 #include <linux/lru_gen.h>
 #include <linux/memcontrol.h>
+#include <linux/memory_hotplug.h>
 #include <linux/mm_inline.h>
 
 #define LRU_GEN_OLDEST_AGE	(LRU_GEN_NR_GENS - 1)
@@ -74,6 +74,25 @@ static inline bool lru_gen_is_within(unsigned long stamp, unsigned long span)
 
 	return time_in_range(stamp, now - span, now + span);
 }
+
+/*
+ * Without memcgs the lruvec is part of its node, and is wiped when that comes
+ * back. A memcg's are not, so its users need not wait for offlining, which has
+ * no time limit.
+ */
+static inline void lru_gen_hold_nodes(void)
+{
+	if (mem_cgroup_disabled())
+		get_online_mems();
+}
+
+static inline void lru_gen_release_nodes(void)
+{
+	if (mem_cgroup_disabled())
+		put_online_mems();
+}
+
+DEFINE_LOCK_GUARD_0(lru_gen_nodes, lru_gen_hold_nodes(), lru_gen_release_nodes())
 
 /* Generations and their lists: gens.c */
 

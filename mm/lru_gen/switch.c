@@ -8,7 +8,6 @@
  */
 #include <linux/cgroup.h>
 #include <linux/ctype.h>
-#include <linux/memory_hotplug.h>
 
 #include "internal.h"
 
@@ -117,8 +116,9 @@ static void switch_core(bool enable)
 	static_branch_enable(&lru_gen_ever_enabled);
 
 	/* No lruvec may be made or reparented while the tree is half converted. */
-	cgroup_lock();
-	get_online_mems();
+	guard(lru_gen_nodes)();
+	if (!mem_cgroup_disabled())
+		cgroup_lock();
 
 	WRITE_ONCE(lru_gen_is_switching, true);
 	WRITE_ONCE(lru_gen_is_enabled, enable);
@@ -131,8 +131,8 @@ static void switch_core(bool enable)
 
 	WRITE_ONCE(lru_gen_is_switching, false);
 
-	put_online_mems();
-	cgroup_unlock();
+	if (!mem_cgroup_disabled())
+		cgroup_unlock();
 }
 
 void lru_gen_set_features(unsigned int features)

@@ -37,11 +37,12 @@ def kselftest(context: Context) -> Iterator[Job]:
     with context.workspace() as space:
         folder = programs.selftests(space, "mm", context.scratch, "lru_gen_tests")
     machine = Machine(memory_mib=384, cpus=2, nodes=2, swap="disk", swap_mib=256)
-    out_of_reach: list[str] = []
+    # Those tests have guests of their own, on the debug flavour.
+    out_of_reach = ["needs a memory block in ZONE_MOVABLE"]
     if context.kernel.arch == ARCHES["i386"]:
         # It has no NUMA, but it has memory that the kernel does not map.
         machine = dataclasses.replace(machine, nodes=1, kernel_args=("highmem=128M",))
-        out_of_reach = ["needs two nodes", "needs 64 bits"]
+        out_of_reach += ["needs two nodes", "needs 64 bits"]
 
     def parse(outcome: GuestResult) -> list[Result]:
         results = parser.parse_vmtests(outcome.output)
@@ -66,6 +67,15 @@ def kselftest(context: Context) -> Iterator[Job]:
         machine = Machine(memory_mib=384, nodes=2, tiered=True)
         argv = ["sh", str(guest.FILES / "demotion.sh")]
         yield job(context, "kselftest", "demotion", machine, argv, tap(context, "demotion"))
+    if context.kernel.has("MEMORY_HOTREMOVE"):
+        yield _hotplug(context, folder, "hotplug")
+        yield _hotplug(context, folder, "no memcg hotplug", "cgroup_disable=memory")
+
+
+def _hotplug(context: Context, selftests: Path, name: str, *kernel_args: str) -> Job:
+    machine = Machine(memory_mib=448, disk_mib=0, kernel_args=("movablecore=384M", *kernel_args))
+    argv, parse = [selftests / "lru_gen_hotplug"], tap(context, name)
+    return job(context, "kselftest", name, machine, argv, parse, needs=[selftests])
 
 
 def _boot_parameter(context: Context, value: str, expected: str) -> Job:
@@ -131,8 +141,8 @@ def torture(context: Context) -> Iterator[Job]:
     argv = ["python3", "-S", str(programs.SCENARIOS / "run_torture.py")]
     argv += [f"--seconds={args.seconds}", f"--seed={args.seed}"]
     # Enough for a whole memory block on each node, below what the kernel reserves at its top.
-    movable = ("movablecore=540M",)
-    machine = Machine(1024, cpus=4, nodes=2, swap="disk", swap_mib=256, kernel_args=movable)
+    arguments = ("movablecore=540M", "UNSWAPPED_INIT=y")
+    machine = Machine(1024, cpus=4, nodes=2, swap="disk", swap_mib=256, kernel_args=arguments)
     parser = context.tap
 
     def parse(outcome: GuestResult) -> list[Result]:
