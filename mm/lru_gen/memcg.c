@@ -141,19 +141,19 @@ bool lru_gen_has_spare_memory(struct lru_gen_member *member)
 
 /*
  * A memcg's effective protection derives from its parent's, and the memcg LRU
- * does not visit parents first. Hierarchies are shallow, so go down from the top.
+ * does not visit parents first. If an ancestor is losing the controller, the one
+ * above it is calculated twice, which does no harm.
  */
 void lru_gen_calculate_protection(struct mem_cgroup *memcg)
 {
-	struct mem_cgroup *above = root_mem_cgroup;
+	struct cgroup *cgroup = memcg->css.cgroup;
 
-	while (above != memcg) {
-		struct mem_cgroup *next = memcg;
+	guard(rcu)();
+	for (int level = 1; level < cgroup->level; level++) {
+		struct cgroup_subsys_state *css = cgroup_e_css(cgroup_ancestor(cgroup, level),
+							       &memory_cgrp_subsys);
 
-		while (parent_mem_cgroup(next) != above)
-			next = parent_mem_cgroup(next);
-
-		mem_cgroup_calculate_protection(NULL, next);
-		above = next;
+		mem_cgroup_calculate_protection(NULL, mem_cgroup_from_css(css));
 	}
+	mem_cgroup_calculate_protection(NULL, memcg);
 }
