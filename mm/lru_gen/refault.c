@@ -46,7 +46,8 @@ void lru_gen_eviction(struct folio *folio, struct lru_gen_shadow *shadow)
 	shadow->pgdat = folio_pgdat(folio);
 	lru_gen = &mem_cgroup_lruvec(memcg, shadow->pgdat)->lru_gen;
 
-	shadow->memcg_id = memcg ? mem_cgroup_private_id(memcg) : 0;
+	/* A memcg that has just gone offline may be losing its ID; the refault is then ignored. */
+	shadow->memcg_id = memcg ? data_race(mem_cgroup_private_id(memcg)) : 0;
 	shadow->workingset = folio_test_workingset(folio);
 	shadow->token = lru_gen_pack_token(READ_ONCE(lru_gen->gens.clock),
 					   folio_test_referenced(folio), shadow->token_mask);

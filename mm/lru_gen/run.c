@@ -114,7 +114,7 @@ static bool lru_gen_kswapd_done(struct pglist_data *pgdat, struct scan_control *
 	int order;
 
 	/* To free buffer heads, kswapd sets reclaim_idx above the zones that it balances. */
-	if (!current_is_kswapd() || lru_gen_is_boosted(sc) || buffer_heads_over_limit)
+	if (!current_is_kswapd() || lru_gen_is_boosted(sc) || READ_ONCE(buffer_heads_over_limit))
 		return false;
 
 	/* Once compaction has room to work in, more free pages will not help the order. */
@@ -140,7 +140,7 @@ static void lru_gen_begin_run(struct lru_gen_run *run, struct lruvec *lruvec,
 	run->aged_types = (run->types & BIT(LRU_GEN_ANON)) || lru_gen_anon_in_play(lruvec) ?
 			  LRU_GEN_ALL_TYPES : BIT(LRU_GEN_FILE);
 	run->restricted = run->types != run->aged_types ||
-			  sc->reclaim_idx < lruvec_pgdat(lruvec)->nr_zones - 1;
+			  sc->reclaim_idx < READ_ONCE(lruvec_pgdat(lruvec)->nr_zones) - 1;
 	run->scanned = 0;
 	run->reclaimed = 0;
 	run->writing = 0;

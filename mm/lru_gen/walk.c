@@ -40,6 +40,13 @@ static bool must_pause(struct mm_walk *walk)
 	return walker->step->budget <= 0 || need_resched() || mmap_lock_is_contended(walk->mm);
 }
 
+/* The page walker would split the PUD mappings of DAX. */
+static bool is_walkable(struct vm_area_struct *vma)
+{
+	return !(vma->vm_flags & (VM_LOCKED | VM_SPECIAL)) && !is_vm_hugetlb_page(vma) &&
+	       !vma_is_dax(vma) && vma_is_accessible(vma) && vma_has_recency(vma);
+}
+
 static int skip_vma(unsigned long start, unsigned long end, struct mm_walk *walk)
 {
 	struct vm_area_struct *vma = walk->vma;
@@ -53,13 +60,8 @@ static int skip_vma(unsigned long start, unsigned long end, struct mm_walk *walk
 	walker->began = true;
 	walker->step->budget -= VISIT_COST;
 
-	/* The page walker would split the PUD mappings of DAX. */
-	if ((vma->vm_flags & (VM_LOCKED | VM_SPECIAL)) || is_vm_hugetlb_page(vma) ||
-	    vma_is_dax(vma) || !vma_is_accessible(vma))
-		return 1;
-
-	/* fadvise() may be changing the file's mode. */
-	if (!data_race(vma_has_recency(vma)))
+	/* fadvise() may be changing the file's mode, and madvise() other flags of the VMA. */
+	if (!data_race(is_walkable(vma)))
 		return 1;
 
 	return vma_is_anonymous(vma) && !(walker->step->types & BIT(LRU_GEN_ANON));
@@ -133,7 +135,8 @@ static int walk_pmd(pmd_t *pmd, unsigned long addr, unsigned long end, struct mm
 		/* Program text is protected by its first use. */
 		.skip_new = lru_gen_maps_text(walk->vma) ? 0 : walker->skip_new,
 	};
-	spinlock_t *ptl = pmd_trans_huge_lock(pmd, walk->vma);
+	/* It looks at the entry before it locks, and again afterwards. */
+	spinlock_t *ptl = data_race(pmd_trans_huge_lock(pmd, walk->vma));
 
 	if (ptl) {
 		lru_gen_harvest_pmd(&harvest, pmd, addr);
@@ -179,8 +182,6 @@ static bool walk_mm(struct lruvec *lruvec, struct lru_gen_walk *step, struct mm_
 	struct walker walker = {
 		.lruvec = lruvec,
 		.step = step,
-		.use_nonleaf = (lru_gen_features() & LRU_GEN_FEATURE_NONLEAF) &&
-			       !mm_has_notifiers(mm),
 		.skip_new = in_burst ? step->may_defer : 0,
 	};
 	int err = 0;
@@ -192,6 +193,8 @@ static bool walk_mm(struct lruvec *lruvec, struct lru_gen_walk *step, struct mm_
 
 	step->budget -= VISIT_COST;
 	if (lock_mm(mm, step->requested)) {
+		walker.use_nonleaf = (lru_gen_features() & LRU_GEN_FEATURE_NONLEAF) &&
+				     !mm_has_notifiers(mm);
 		/* An mm that the OOM reaper has claimed, or a failed fork, is not worth a look. */
 		if (!check_stable_address_space(mm))
 			err = walk_page_range(mm, aging->resume_addr, ULONG_MAX, &ops, &walker);
