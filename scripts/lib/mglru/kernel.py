@@ -22,6 +22,8 @@ REPRODUCIBLE = {
     "KBUILD_BUILD_VERSION": "1",
     "KBUILD_BUILD_TIMESTAMP": "Thu Jan  1 00:00:00 UTC 1970",
 }
+# KCSAN samples accesses. Spread over the whole kernel, too few of an emulated guest's are ours.
+KCSAN_SCOPE = f"KCSAN_SANITIZE=$(if $(filter mm {ENGINE},$(obj)),,n)"
 
 
 @dataclass(frozen=True)
@@ -181,7 +183,7 @@ def configure(space: Workspace, required: kconfig.Options, extra: kconfig.Option
 
 
 def _compile(space: Workspace) -> None:
-    command = space.make("--keep-going", Path(space.arch.image).name)
+    command = space.make("--keep-going", KCSAN_SCOPE, Path(space.arch.image).name)
     latest, diagnostics = "", []
     with (
         process.step(f"building Linux {space.base.version} in {space.output}", lambda: latest),

@@ -33,4 +33,6 @@ def verdict(log: str, functions: Container[str]) -> Result:
         if "lru_gen" in function or function in functions
     }
     process.say(f"KCSAN made {len(reports)} reports, of {len({r[1] for r in reports})} races")
+    for title in sorted({r[1] for r in reports if "lru_gen" in r[0]} - {*ours}):
+        process.say(f"in the base's code, which the engine called: {title}")
     return Result(name, "failed" if ours else "passed", "\n".join(ours.values()))
