@@ -17,5 +17,13 @@ mount -t tmpfs none /dev/shm
 until [ -e /dev/hvc0 ]; do
 	sleep 0.1
 done
-/script </dev/null >/dev/hvc0 2>&1
-echo b >/proc/sysrq-trigger
+
+# From the kernel's command line, if swap is going to fail: that would kill this shell.
+if [ -n "${UNSWAPPED_INIT-}" ]; then
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir /sys/fs/cgroup/init
+	echo 0 >/sys/fs/cgroup/init/memory.swap.max
+	echo $$ >/sys/fs/cgroup/init/cgroup.procs
+fi
+# A new shell, since pages stay in the cgroup that they were charged to.
+exec sh -c '/script </dev/null >/dev/hvc0 2>&1; echo b >/proc/sysrq-trigger'

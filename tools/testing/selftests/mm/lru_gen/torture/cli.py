@@ -77,12 +77,15 @@ class Actor(threading.Thread):
         self.arena, self.action = arena, action
         self.random = Random(f"{arena.run.options.seed} {action.__name__} {number}")
         self.effects = 0
+        self.longest_s = 0.0
         self.error: Exception | None = None
 
     def run(self) -> None:
         try:
             while not self.arena.over.is_set():
+                start = time.monotonic()
                 self.effects += self.action(self.arena, self.random)
+                self.longest_s = max(self.longest_s, time.monotonic() - start)
                 self.arena.pause(self.random, ACTIONS[self.action][1] if self.effects else 1)
         except Exception as error:
             self.error = error
@@ -159,7 +162,8 @@ def torture(arena: Arena) -> list[Actor]:
 
 def judge(actors: list[Actor]) -> None:
     effects = sum(actor.effects for actor in actors)
-    comment(f"took effect {effects} times")
+    longest_s = max(actor.longest_s for actor in actors)
+    comment(f"took effect {effects} times; the longest turn lasted {longest_s:.0f} s")
     for actor in actors:
         if actor.error or actor.is_alive():
             raise Failure(repr(actor.error) if actor.error else "it hangs")
