@@ -47,11 +47,16 @@ class Arena:
             self.grow(branch)
 
     def grow(self, branch: str) -> None:
-        """Make whatever is missing of a branch."""
+        """Make what is missing of a branch, or leave a leaf for the next time."""
         os.makedirs(branch, exist_ok=True)
         write_text(f"{branch}/cgroup.subtree_control", "+memory")
         for leaf in self.leaves_of(branch):
-            os.makedirs(leaf, exist_ok=True)
+            try:
+                os.makedirs(leaf, exist_ok=True)
+            except OSError as error:
+                # A new memcg is charged to its parent, which may be full of locked pages.
+                if error.errno != errno.ENOMEM:
+                    raise
 
     def leaves_of(self, branch: str) -> list[str]:
         return [leaf for leaf in self.leaves if leaf.startswith(branch)]

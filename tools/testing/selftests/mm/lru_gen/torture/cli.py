@@ -12,6 +12,7 @@ each of them chooses, but not how they interleave.
 import os
 import threading
 import time
+import traceback
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -165,8 +166,10 @@ def judge(actors: list[Actor]) -> None:
     longest_s = max(actor.longest_s for actor in actors)
     comment(f"took effect {effects} times; the longest turn lasted {longest_s:.0f} s")
     for actor in actors:
-        if actor.error or actor.is_alive():
-            raise Failure(repr(actor.error) if actor.error else "it hangs")
+        if actor.error:
+            raise Failure("".join(traceback.format_exception(actor.error)))
+        if actor.is_alive():
+            raise Failure("it hangs")
     if not effects:
         raise Failure("it never took effect")
 

@@ -49,7 +49,7 @@ def fill_the_machine(arena: Arena, random: Random) -> bool:
         filled = bool(process.stdout.readline())
         with open(os.open(arena.dir, os.O_TMPFILE | os.O_RDWR), "r+b", buffering=0) as file:
             file.truncate(random.randint(64, 256) * MIB)
-            while chunk := file.read(MIB):
+            while not arena.over.is_set() and (chunk := file.read(MIB)):
                 if chunk != bytes(len(chunk)):
                     raise Failure("wrong data: a hole does not read as zeroes")
     return filled
