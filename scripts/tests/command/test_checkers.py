@@ -50,6 +50,15 @@ def test_a_race_is_ours_if_we_made_either_access(title, status):
     assert console.warnings(log) == ()
 
 
+def test_a_race_in_code_that_the_engine_called_is_listed(capsys):
+    log = "[    1.000000] kcsan: enabled early\n" + kcsan_report("called / other")
+    log += kcsan_report("unrelated / other").replace("lru_gen_evict", "ksys_read")
+    assert races.verdict(log, set()).status == "passed"
+    said = capsys.readouterr().err
+    assert "the engine called: called / other" in said
+    assert "unrelated" not in said
+
+
 def test_silence_from_a_kcsan_that_is_off_is_no_pass():
     assert races.verdict("[    1.000000] kcsan: strict mode configured\n", set()).status == "failed"
 
