@@ -114,7 +114,7 @@ static bool lru_gen_kswapd_done(struct pglist_data *pgdat, struct scan_control *
 	int order;
 
 	/* To free buffer heads, kswapd sets reclaim_idx above the zones that it balances. */
-	if (!current_is_kswapd() || lru_gen_is_boosted(sc) || READ_ONCE(buffer_heads_over_limit))
+	if (!current_is_kswapd() || lru_gen_is_boosted(sc) || data_race(buffer_heads_over_limit))
 		return false;
 
 	/* Once compaction has room to work in, more free pages will not help the order. */

@@ -19,6 +19,7 @@ VARIANTS: dict[str, kconfig.Options] = {
     **{f"{option}=n": {option: "n"} for option in _OFF},
     # Only an expert is asked about these.
     "SYSFS=n": {"EXPERT": "y", "SYSFS": "n"},
+    "BLOCK=n": {"EXPERT": "y", "BLOCK": "n"},
     "PREEMPT_RT": {"EXPERT": "y", "PREEMPT_RT": "y"},
 }
 # The kernel needs LLVM 17 or later, which Debian 12 has only under such a name.
