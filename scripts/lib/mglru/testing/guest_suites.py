@@ -43,6 +43,9 @@ def kselftest(context: Context) -> Iterator[Job]:
         # It has no NUMA, but it has memory that the kernel does not map.
         machine = dataclasses.replace(machine, nodes=1, kernel_args=("highmem=128M",))
         out_of_reach += ["needs two nodes", "needs 64 bits"]
+    if context.kernel.arch == ARCHES["arm64"]:
+        # QEMU 7.2 does not emulate FEAT_HAFT.
+        out_of_reach += ["needs accessed bits in non-leaf PMDs"]
 
     def parse(outcome: GuestResult) -> list[Result]:
         results = parser.parse_vmtests(outcome.output)

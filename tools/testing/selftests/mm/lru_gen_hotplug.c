@@ -28,7 +28,23 @@ static pid_t must_fork(void)
 
 static bool has_ended(pid_t pid)
 {
-	return waitpid(pid, NULL, WNOHANG);
+	int status;
+
+	if (!waitpid(pid, &status, WNOHANG))
+		return false;
+	if (status)
+		die("a child failed");
+	return true;
+}
+
+static int bring_online(const char *state, const char *how)
+{
+	return strcmp(read_file_text(state), "offline\n") ? 0 : try_write(state, how);
+}
+
+static int remove_cgroup(const char *cgroup, const char *unused)
+{
+	return cg_destroy(cgroup);
 }
 
 /* Returns a process that goes on trying, or 0 if the kernel refuses the block at once. */
@@ -36,15 +52,17 @@ static pid_t offline_for_ever(const char *block, char *page_in_block)
 {
 	long failures = read_key("/proc/vmstat", "pgmigrate_fail");
 	struct iovec page = { page_in_block, 1 };
-	pid_t pid = must_fork();
+	char *state = format("%s/state", block);
 	int ends[2];
+	pid_t pid;
 
+	on_teardown(bring_online, state, "online_movable");
+	pid = must_fork();
 	if (!pid) {
 		/* The pipe's reference keeps the page from moving. */
 		if (pipe(ends) || vmsplice(ends[1], &page, 1, 0) != 1)
 			die("vmsplice: %m");
-		if (!try_write(format("%s/state", block), "offline"))
-			must_write(format("%s/state", block), "online_movable");
+		try_write(state, "offline");
 		_exit(0);
 	}
 
@@ -79,6 +97,8 @@ FIXTURE_SETUP(offlining)
 {
 	sandbox_setup();
 	REQUIRE(NEED_MACHINE);
+	SKIP_IF(access("/proc/self/wchan", F_OK), "needs CONFIG_KALLSYMS");
+	must_write(ENABLED, "y");
 	ASSERT_EQ(1, sscanf(read_file_text(LRU_GEN), "memcg %llu", &self->root_id));
 	self->offliner = access(MEMORY, F_OK) ? 0 : start_offlining();
 	SKIP_IF(!self->offliner, "needs a memory block in ZONE_MOVABLE");
@@ -95,18 +115,20 @@ FIXTURE_TEARDOWN_PARENT(offlining)
 static bool waits(const char *path, const char *value)
 {
 	pid_t pid = must_fork();
-	char *wchan = format("/proc/%d/wchan", pid);
+	char *proc = format("/proc/%d", pid);
 
 	if (!pid) {
 		if (value)
-			try_write(path, value);
+			must_write(path, value);
 		else
 			read_file_text(path);
 		_exit(0);
 	}
 
 	while (!has_ended(pid)) {
-		if (strstr(read_file_text(wchan), "percpu_rwsem_wait"))
+		/* Which of the two it names depends on inlining. */
+		if (!cg_read_strstr(proc, "wchan", "percpu_rwsem_wait") ||
+		    !cg_read_strstr(proc, "wchan", "get_online_mems"))
 			return true;
 	}
 	return false;
@@ -121,8 +143,8 @@ TEST_F_TIMEOUT(offlining, a_switch_holds_up_no_cgroup, SLOW_TEST)
 
 	/* The harness's timeout fails this if the switch waits with cgroup_mutex. */
 	cgroup = format("%s/lru_gen_test_%d", root, getpid());
+	on_teardown(remove_cgroup, cgroup, "");
 	EXPECT_EQ(0, cg_create(cgroup));
-	EXPECT_EQ(0, cg_destroy(cgroup));
 	EXPECT_FALSE(has_ended(self->offliner));
 }
 
