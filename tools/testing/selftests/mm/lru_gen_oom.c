@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The OOM killer runs only when nothing can be reclaimed, and then once. */
+#include <sched.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <time.h>
@@ -118,8 +119,15 @@ TEST_F_TIMEOUT(kills, none_while_clean_cache_is_left, SLOW_TEST)
 	EXPECT_EQ(0, cgroup_event(self->cgroup, "oom_kill"));
 }
 
+/*
+ * exit_mmap() lets the OOM killer move on before it has freed the victim's pages.
+ * Whatever the LRU, a bystander that runs in between is killed too. One that shares
+ * the victim's CPU at a lower priority gets to run only while the victim sleeps.
+ */
 static int run_away(const char *cgroup, void *unused)
 {
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
+		ksft_print_msg("without SCHED_FIFO this test may fail now and then\n");
 	must_write("/proc/self/oom_score_adj", "1000");
 	region_used(MEMORY_ANON, 8 * LIMIT, 1);
 	return 0;
@@ -130,6 +138,7 @@ TEST_F_TIMEOUT(kills, one_for_a_runaway, SLOW_TEST)
 	struct worker *bystander;
 
 	REQUIRE(NEED_SWAP);
+	stay_on_this_node();
 	cgroup_set(self->cgroup, "memory.max", LIMIT);
 	cgroup_set(self->cgroup, "memory.swap.max", LIMIT);
 	bystander = worker_start(self->cgroup, MEMORY_ANON, LIMIT / 8);
