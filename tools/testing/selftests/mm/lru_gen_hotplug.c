@@ -95,11 +95,14 @@ static pid_t start_offlining(void)
 
 FIXTURE_SETUP(offlining)
 {
+	int fields;
+
 	sandbox_setup();
 	REQUIRE(NEED_MACHINE);
 	SKIP_IF(access("/proc/self/wchan", F_OK), "needs CONFIG_KALLSYMS");
 	must_write(ENABLED, "y");
-	ASSERT_EQ(1, sscanf(read_file_text(LRU_GEN), "memcg %llu", &self->root_id));
+	fields = sscanf(read_file_text(LRU_GEN), "memcg %llu", &self->root_id);
+	ASSERT_EQ(1, fields);
 	self->offliner = access(MEMORY, F_OK) ? 0 : start_offlining();
 	SKIP_IF(!self->offliner, "needs a memory block in ZONE_MOVABLE");
 }

@@ -126,7 +126,9 @@ TEST_F_TIMEOUT(kills, none_while_clean_cache_is_left, SLOW_TEST)
  */
 static int run_away(const char *cgroup, void *unused)
 {
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
+	struct sched_param lowest = { .sched_priority = 1 };
+
+	if (sched_setscheduler(0, SCHED_FIFO, &lowest))
 		ksft_print_msg("without SCHED_FIFO this test may fail now and then\n");
 	must_write("/proc/self/oom_score_adj", "1000");
 	region_used(MEMORY_ANON, 8 * LIMIT, 1);
