@@ -181,7 +181,8 @@ static void set_idle(int bitmap, unsigned long pfn)
 
 static bool is_idle(int bitmap, unsigned long pfn)
 {
-	__u64 word;
+	/* The bitmap ends with the last whole word, short of the last few frames. */
+	__u64 word = 0;
 
 	if (pread(bitmap, &word, sizeof(word), pfn / 64 * sizeof(word)) < 0)
 		die("%s: %m", IDLE_BITMAP);
