@@ -113,6 +113,23 @@ def test_only_what_passes_unpatched_is_held_against_ours():
 
 
 @pytest.mark.parametrize(
+    ("stock_runs", "our_run", "expected"),
+    [
+        (["passed"], "passed", ["passed"]),
+        (["passed", "passed", "failed"], "failed", []),
+        (["passed"] * base_suites.MAX_STOCK_RUNS, "failed", ["failed"]),
+    ],
+)
+def test_a_failure_is_ours_if_the_unpatched_kernel_always_passes(stock_runs, our_run, expected):
+    def job(runs):
+        return jobs.Job("base", "t", lambda: [Result("case", runs.pop(0))])
+
+    judged = base_suites.judge(job(stock_runs), job([our_run]))
+    assert [result.status for result in judged] == expected
+    assert not stock_runs
+
+
+@pytest.mark.parametrize(
     ("argv", "message"),
     [
         (["scenarios", "--arch=arm64"], "on arm64 the only suites are kunit and kselftest"),

@@ -24,7 +24,12 @@ PROGRAMS = {
     ),
 }
 ONE_CPU = Machine(memory_mib=1024, swap="disk", swap_mib=512)
-MACHINES = {"migration": Machine(memory_mib=1024, cpus=3, nodes=2, swap="disk", swap_mib=512)}
+MACHINES = {
+    # collapse_compound_extreme holds 512 huge pages, and gives up the whole run for want of one.
+    "khugepaged": Machine(memory_mib=2048, swap="disk", swap_mib=512),
+    "migration": Machine(memory_mib=1024, cpus=3, nodes=2, swap="disk", swap_mib=512),
+}
+MAX_STOCK_RUNS = 10
 SET_UP = {"test_zswap": "echo Y >/sys/module/zswap/parameters/enabled"}
 
 
@@ -43,7 +48,7 @@ def base(context: Context) -> Iterator[Job]:
             argv, machine = ["sh", "-c", " && ".join(steps)], MACHINES.get(name, ONE_CPU)
             parse = partial(_cases, context.tap, name)
             pair = [job(on, "base", name, machine, argv, parse) for on in (stock, context)]
-            yield Job("base", name, partial(_run, *pair), machine.cpus)
+            yield Job("base", name, partial(judge, *pair), machine.cpus)
 
 
 def _build(context: Context, collection: str, names: tuple[str, ...]) -> Path:
@@ -62,15 +67,26 @@ def _cases(parser: Parser, name: str, outcome: GuestResult) -> list[Result]:
     return [*parser.parse(outcome.output, f"{name}: output"), status]
 
 
-def _run(stock: Job, ours: Job) -> list[Result]:
-    return compare(ours.name, stock.run(), ours.run())
+def judge(stock: Job, ours: Job) -> list[Result]:
+    """Run ours once. If a case fails, see whether the unpatched kernel passes it every time."""
+    our_results, stock_results = ours.run(), []
+    for _ in range(MAX_STOCK_RUNS):
+        stock_results += stock.run()
+        judged = compare(ours.name, stock_results, our_results)
+        if all(result.status == "passed" for result in judged):
+            break
+    if excused := ", ".join(sorted(_excused(ours.name, stock_results))):
+        process.say(f"{ours.name}: left out, as they skip or fail when unpatched: {excused}")
+    return judged
+
+
+def _excused(name: str, stock: list[Result]) -> set[str]:
+    return {result.name for result in stock if result.status != "passed"} - {f"{name}: guest"}
 
 
 def compare(name: str, stock: list[Result], ours: list[Result]) -> list[Result]:
     """Our results for the cases that always passed on the unpatched kernel, and for our guest."""
-    excused = {result.name for result in stock if result.status != "passed"} - {f"{name}: guest"}
-    if excused:
-        process.say(f"{name}: {len(excused)} cases skip or fail on the unpatched kernel too")
+    excused = _excused(name, stock)
     missing = {result.name for result in stock} - excused - {result.name for result in ours}
     judged = [result for result in ours if result.name not in excused]
     return judged + [Result(case, "failed", "it did not run") for case in sorted(missing)]
