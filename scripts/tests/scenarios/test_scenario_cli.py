@@ -60,6 +60,20 @@ def test_the_guest_follows_the_options(describe):
     assert large["machine"]["swap_mib"] > 2 * 4 * 192
 
 
+def test_icount_keeps_off_the_disk_and_counts_the_stall(describe):
+    (case,) = describe("replay", "anon-zipf", "--icount")
+    assert (case["machine"]["icount"], case["machine"]["swap"]) == (True, "zram")
+    assert {"name": "stall_per_miss", "unit": "instructions"}.items() <= case["metrics"][5].items()
+    (on_disk,) = describe("replay", "anon-zipf", "--icount", "--swap", "disk")
+    assert describe(*on_disk["argv"])[0]["machine"]["swap"] == "disk"
+
+
+def test_the_default_swap_is_no_part_of_a_cases_arguments(describe):
+    (case,) = describe("replay", "anon-zipf", "--swap", "disk")
+    assert case["argv"] == ["replay", "anon-zipf", "--size", "quick", "--seed", "1"]
+    assert (case["machine"]["icount"], case["machine"]["swap"]) == (False, "disk")
+
+
 @pytest.mark.parametrize(
     ("argv", "message"),
     [
@@ -71,6 +85,7 @@ def test_the_guest_follows_the_options(describe):
         (["replay", "--stream", "heap:zipf:1M"], "'heap' is not one of"),
         (["replay", "--stream", "anon:switch:1M:1:2M"], "window is larger"),
         (["replay", "twelve", "--dump"], "exactly one case"),
+        (["replay", "--icount", "--cpus", "2"], "does not go with --cpus"),
         (["fio", "--", "true"], 'only the "command" scenario'),
         (["command"], "name the program"),
     ],

@@ -31,6 +31,7 @@ import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from functools import partial
+from typing import Literal
 
 from harness import counters, replayer
 from harness.disk import move_to_ram_disk
@@ -44,16 +45,21 @@ ACCESSES = 450_000
 # What the kernel and the harness take in a guest.
 SYSTEM_MIB = 160
 
+STALL = Metric("stall_per_miss", "us", kind="time")
 METRICS = (
     Metric("misses", "pages"),
     Metric("swap_ins", "pages"),
     Metric("file_reads", "pages"),
     Metric("swap_outs", "pages"),
     Metric("refaults", "pages"),
-    Metric("stall_per_miss", "us", kind="time"),
+    STALL,
     Metric("elapsed", "s", kind="time"),
     Metric("lru_misses", "pages", kind="reference"),
     Metric("optimal_misses", "pages", kind="reference"),
+)
+# An instruction takes a nanosecond of that clock, whatever the host is doing.
+COUNTED_METRICS = tuple(
+    Metric(STALL.name, "instructions") if metric == STALL else metric for metric in METRICS
 )
 
 
@@ -134,7 +140,7 @@ def add_options(parser: ArgumentParser) -> None:
         help="use 64 KiB anonymous folios and readahead, and read each file through first",
     )
     add("--swappiness", type=integer(0, 200), default=60, metavar="N", help="default: 60")
-    add("--swap", choices=("disk", "zram"), default="disk", help="a guest's swap; default: disk")
+    add("--swap", choices=("disk", "zram"), help="a guest's swap; default: disk")
     add(
         "--files",
         choices=("zram", "disk"),
@@ -146,6 +152,11 @@ def add_options(parser: ArgumentParser) -> None:
         default=0,
         metavar="PERCENT",
         help="the share of anonymous accesses that write; default: 0",
+    )
+    add(
+        "--icount",
+        action="store_true",
+        help="count a guest's time in instructions; --swap and --files then default to zram",
     )
     add("--show-state", action="store_true", help="print memory.stat and lru_gen_full at the end")
     offline = parser.add_mutually_exclusive_group().add_argument
@@ -216,9 +227,14 @@ def check_limits(string: AccessString) -> None:
         raise BadInput(f"the streams have at most {replayer.MAX_PAGES:,} pages together")
 
 
+def default_swap(options: Namespace) -> Literal["disk", "zram"]:
+    """While a guest waits for a real disk, -icount races ahead from timer to timer."""
+    return "zram" if options.icount else "disk"
+
+
 def ram_disk_mib(string: AccessString, options: Namespace) -> int:
     """zram reads synchronously, so it would hide what readahead is for."""
-    reads_ahead = string.readahead_kib or options.large_folios
+    reads_ahead = (string.readahead_kib or options.large_folios) and not options.icount
     place = options.files or ("disk" if options.dir or reads_ahead else "zram")
     return string.mib("read", "mmap") if place == "zram" else 0
 
@@ -230,10 +246,11 @@ def machine(string: AccessString, memory_mib: int, options: Namespace) -> Machin
     return Machine(
         memory_mib=-(-(SYSTEM_MIB + memory_mib * 9 // 8 + extra_mib) // 64) * 64,
         cpus=options.cpus,
-        swap=options.swap if anon_mib else "none",
+        swap=(options.swap or default_swap(options)) if anon_mib else "none",
         # Past half full, the kernel frees a page's slot at swap-in and must write it again.
         swap_mib=anon_mib * 2 + 64 if anon_mib else 0,
         disk_mib=string.mib("read", "mmap") * 9 // 8 + 128,
+        icount=options.icount,
         timeout_s=300 + string.accesses // 400 + string.mib(*KINDS) // 2,
     )
 
@@ -268,14 +285,21 @@ def replay(string: AccessString, memory_mib: int, run: Run) -> None:
     # From the start: a page that is only read is written once, and that is mostly early on.
     run.measure("swap_outs", warm_up.events["pswpout"] + events["pswpout"])
     run.measure("refaults", events["workingset_refault_anon"] + events["workingset_refault_file"])
-    run.measure("stall_per_miss", measured.stall_us / max(1, misses))
+    stall = measured.stall_us * (1000 if options.icount else 1)
+    run.measure("stall_per_miss", stall / max(1, misses))
     run.measure("elapsed", measured.seconds)
     if options.show_state:
         comment(cgroup.read("memory.stat") + counters.read_text(counters.LRU_GEN_FULL))
 
 
 def cases(options: Namespace) -> list[Case]:
+    if options.icount and options.cpus > 1:
+        raise BadInput("--icount has one clock for all CPUs, so it does not go with --cpus")
+    # Spelling out the default must not make it another case.
+    if options.swap == default_swap(options):
+        options.swap = None
     strings, memory_mib = plan(options)
+    metrics = COUNTED_METRICS if options.icount else METRICS
     found = []
     for name, string in strings.items():
         check_limits(string)
@@ -291,7 +315,7 @@ def cases(options: Namespace) -> list[Case]:
             default = name == "mixed-zipf" if options.size == "test" else standard
         body = partial(replay, string, memory_mib)
         guest = machine(string, memory_mib, options)
-        found.append(Case(name, body, guest, METRICS, groups=groups, default=default))
+        found.append(Case(name, body, guest, metrics, groups=groups, default=default))
     return found
 
 
