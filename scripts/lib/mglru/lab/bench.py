@@ -1,10 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """`mglru bench`: measure the policies side by side, and save the raw run."""
 
-import secrets
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
@@ -51,8 +49,7 @@ def main(words: Sequence[str]) -> int:
         return 0
     for case in cases:
         rig.machine_for(case, args.accel)
-    if args.output and args.output.exists():
-        runfile.load(args.output)
+    store.check_kind(args.output, simulated=False)
 
     env = workloads.prepare(suite, cases)
     kernels = {policy: _kernel(args, policy) for policy in args.policies}
@@ -184,10 +181,10 @@ def _plan(
         kernels[p].id == kernels["ours"].id for p in PEERS if p in kernels
     ):
         raise Error("the patched and the unpatched kernel are the same image")
-    now = datetime.now(UTC)
+    name, started = runfile.name_and_start()
     return Run(
-        id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
-        started=now.isoformat(timespec="milliseconds"),
+        id=name,
+        started=started,
         command=["bench", *words],
         host=rig.describe_host(args.accel),
         size=args.size,

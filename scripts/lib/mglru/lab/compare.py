@@ -6,7 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from mglru.lab.runfile import OOM_KILLS, POLICIES, Case, Host, Metric, Point, Policy, Run
+from mglru.lab.runfile import (
+    OOM_KILLS,
+    POLICIES,
+    Case,
+    Host,
+    Metric,
+    Point,
+    Policy,
+    Run,
+    Simulation,
+)
 
 
 @dataclass
@@ -22,10 +32,19 @@ class Result:
     superseded: set[Policy] = field(default_factory=set)
     # For each version of the scenario's code, the digest of each file.
     code: dict[str, dict[str, str]] = field(default_factory=dict)
+    simulation: Simulation | None = None
+
+    @property
+    def scenario(self) -> str:
+        """It heads every table, plot and note, so none can pass for a guest's."""
+        if not self.simulation:
+            return self.case.scenario
+        changes = self.simulation.changes
+        return f"simulated {self.case.scenario}" + (f" ({changes})" if changes else "")
 
     @property
     def name(self) -> str:
-        return f"{self.case.scenario}:{self.label}"
+        return f"{self.scenario}:{self.label}"
 
     def of(self, policy: Policy) -> list[Point]:
         return [point for point in self.points if point.policy == policy]
@@ -81,20 +100,29 @@ class Comparison:
     def policies(self) -> list[Policy]:
         return [p for p in POLICIES if any(result.of(p) for result in self.results)]
 
+    def part(self, *, simulated: bool) -> "Comparison":
+        """What the simulator gave, or else what guests did."""
+        return Comparison(
+            [run for run in self.runs if bool(run.simulation) == simulated],
+            [result for result in self.results if bool(result.simulation) == simulated],
+        )
+
 
 def compare(runs: Sequence[Run]) -> Comparison:
     """Pool the points that did the same work on the same host and kernel."""
     ordered = sorted({run.id: run for run in runs}.values(), key=lambda run: run.started)
-    results: dict[tuple[str, str], Result] = {}
-    names: Counter[str] = Counter()
+    results: dict[tuple[str, str, str | None], Result] = {}
+    names: Counter[tuple[str, str | None]] = Counter()
     seen = set()
     for run in ordered:
+        changes = run.simulation.changes if run.simulation else None
         for case in run.cases:
-            key = (case.identity, run.host.identity)
+            key = (case.identity, run.host.identity, changes)
             if key not in results:
-                names[case.name] += 1
-                suffix = f" #{names[case.name]}" if names[case.name] > 1 else ""
-                results[key] = Result(case, run.host, case.case + suffix)
+                names[case.name, changes] += 1
+                count = names[case.name, changes]
+                label = case.case + (f" #{count}" if count > 1 else "")
+                results[key] = Result(case, run.host, label, simulation=run.simulation)
             results[key].case = case
             results[key].code |= run.code
             for point in run.points:

@@ -11,6 +11,27 @@ from mglru.lab.runfile import Host
 
 def method(comparison: Comparison) -> list[str]:
     """The hosts, kernels, tools and commands behind the figures."""
+    lines = _guests(comparison.part(simulated=False))
+    lines += _simulator(comparison.part(simulated=True))
+    lines += [f"{run.started[:10]}: mglru {shlex.join(run.command)}" for run in comparison.runs]
+    return list(dict.fromkeys(lines))
+
+
+def _simulator(comparison: Comparison) -> list[str]:
+    points = [point for result in comparison.results for point in result.points]
+    if not points:
+        return []
+    builds = ", ".join(sorted({point.kernel for point in points}))
+    seeds = ", ".join(str(seed) for seed in sorted({point.seed for point in points}))
+    tools = sorted({f", {tool} {text}" for p in points for tool, text in p.versions.items()})
+    return [
+        "Simulated figures come from a model of the kernel, not from a guest. "
+        "Their ratios and geometric means are to exact LRU.",
+        f"Simulated with build {builds}{''.join(tools)}. Seeds: {seeds}.",
+    ]
+
+
+def _guests(comparison: Comparison) -> list[str]:
     points = [point for result in comparison.results for point in result.points]
     known = {key: kernel for run in comparison.runs for key, kernel in run.kernels.items()}
     lines = [_host(run.host) for run in comparison.runs]
@@ -27,8 +48,7 @@ def method(comparison: Comparison) -> list[str]:
         span = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
         seeds = ", ".join(str(seed) for seed in sorted({point.seed for point in points}))
         lines.append(f"Points for each case and policy, each a fresh boot: {span}. Seeds: {seeds}.")
-    lines += [f"{run.started[:10]}: mglru {shlex.join(run.command)}" for run in comparison.runs]
-    return list(dict.fromkeys(lines))
+    return lines
 
 
 def _host(host: Host) -> str:
@@ -44,9 +64,11 @@ def caveats(comparison: Comparison) -> list[str]:
         for remark in dict.fromkeys(_remarks(comparison, result)):
             cases[remark].append(result.name)
     lines = []
+    simulated = all(result.simulation for result in comparison.results)
+    everything = "All simulated cases" if simulated else "All cases"
     for remark, names in cases.items():
         everywhere = len(names) == len(comparison.results) > 1
-        lines.append(f"{'All cases' if everywhere else ', '.join(names)}: {remark}")
+        lines.append(f"{everything if everywhere else ', '.join(names)}: {remark}")
     for run in comparison.runs:
         if pending := len(run.pending()):
             lines.append(f"Run {run.id} is unfinished; points left: {pending}.")

@@ -34,22 +34,27 @@ tbody tr:nth-child(even) { background: #f5f5f5; }
 .good { color: #00694b; }
 .bad { color: #b33a00; }
 </style>
-<h1>Page reclaim policies compared</h1>
+<h1>Page reclaim policies compared</h1>"""
+GUESTS = """\
 <p><b>classic</b> and <b>upstream</b> are the unpatched kernel with its multi-gen LRU off and on;
 <b>ours</b> is the patched kernel. Figures are means, and <i>better</i> is the better of the two
 peers. Geometric means are of ratios, to upstream unless the column says otherwise.
 Intervals are Welch's.</p>"""
+SIMULATED = """<p>Figures under a heading that says <b>simulated</b> come from a model that runs our
+policy's source, not from a kernel. Their geometric means are of ratios to exact LRU.</p>"""
 
 
 def render(
     sections: Sequence[Section],
     heat_maps: Sequence[HeatMap],
+    errors: Sequence[Table],
     caveats: Sequence[str],
     method: Sequence[str],
 ) -> str:
     scenarios = list(dict.fromkeys(section.scenario for section in sections))
     links = (f'<a href="#s{i}">{escape(name)}</a>' for i, name in enumerate(scenarios))
-    parts = [HEAD, f'<nav>{" ".join(links)} <a href="#method">Method</a></nav>', _list(caveats)]
+    parts = [HEAD, *dict.fromkeys(SIMULATED if s.simulated else GUESTS for s in sections)]
+    parts += [f'<nav>{" ".join(links)} <a href="#method">Method</a></nav>', _list(caveats)]
     for index, scenario in enumerate(scenarios):
         parts.append(f'<h2 id="s{index}">{escape(scenario)}</h2>')
         headline, *others = (section for section in sections if section.scenario == scenario)
@@ -60,6 +65,8 @@ def render(
         for section in others:
             parts.append(f"<details><summary>{escape(section.title)}</summary>")
             parts += [*_section(section), "</details>"]
+    if errors:
+        parts += ["<h2>The simulator's error</h2>", *map(_table, errors)]
     parts += ['<h2 id="method">Method</h2>', _list(method), "</html>\n"]
     return "\n".join(parts)
 

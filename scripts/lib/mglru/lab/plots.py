@@ -50,21 +50,24 @@ def _as_svg(draw: Callable[[Subject], Figure]) -> Callable[[Subject], str]:
 
 @_as_svg
 def bars(section: Section) -> Figure:
-    """A bar for each case and policy. Cases differ in scale, so upstream is 1 where it can be."""
+    """A bar for each case and policy. Cases differ in scale, so the baseline is 1 if it can be."""
     results, metric = section.results, section.metric
-    upstream = [result.mean("upstream", metric) or 0 for result in results]
-    relative = len(results) > 1 and len(section.policies) > 1 and min(upstream) > 0
-    height = 1.3 + len(results) * (0.1 + 0.15 * len(section.policies))
+    bases = [section.base(result) or 0 for result in results]
+    compared = len(section.policies) > 1 or section.simulated
+    relative = len(results) > 1 and compared and min(bases) > 0
+    # Beside a lone bar, the references' marks need a line of their own.
+    lines = len(section.policies) + section.simulated
+    height = 1.3 + len(results) * (0.1 + 0.15 * lines)
     figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
     axes = figure.subplots()
     for row, result in enumerate(results):
-        _draw_case(axes, section, result, row, upstream[row] if relative else 1)
+        _draw_case(axes, section, result, row, bases[row] if relative else 1)
     if relative:
         axes.axvline(1, color="#444444", linewidth=0.6, zorder=0)
     axes.set_yticks(range(len(results)), [result.label for result in results])
     axes.set_ylim(len(results) - 0.5, -0.5)
     axes.set_xmargin(0.12)
-    axes.set_xlabel("relative to upstream" if relative else metric.unit)
+    axes.set_xlabel(f"relative to {section.baseline}" if relative else metric.unit)
     axes.set_title(section.title, loc="left")
     axes.spines[["top", "right"]].set_visible(False)
     handles, labels = axes.get_legend_handles_labels()

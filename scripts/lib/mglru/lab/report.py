@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from mglru.errors import Error
-from mglru.lab import notes, runfile, text
+from mglru.lab import accuracy, notes, runfile, text
 from mglru.lab.compare import Comparison, Result, compare
 from mglru.lab.heatmap import HeatMap, heat_maps
 from mglru.lab.runfile import Case
@@ -61,6 +61,7 @@ def _select(results: list[Result], only: Sequence[str], exclude: Sequence[str]) 
         scenario, case = result.case.scenario, result.case
         names = [case.case, *case.groups]
         names += [scenario, *(f"{scenario}:{name}" for name in names)]
+        names += ["simulated"] if result.simulation else []
         return any(fnmatchcase(name.lower(), pattern.lower()) for name in names)
 
     for pattern in (*only, *exclude):
@@ -81,7 +82,8 @@ def _heat_maps(comparison: Comparison, metrics: Sequence[str]) -> list[HeatMap]:
 
 def _tables(comparison: Comparison, metrics: Sequence[str]) -> list[Table]:
     tables = [table for section in sections(comparison, metrics) for table in section.tables]
-    return tables + [grid.table for grid in _heat_maps(comparison, metrics)]
+    tables += [grid.table for grid in _heat_maps(comparison, metrics)]
+    return tables + accuracy.tables(comparison, metrics)
 
 
 def _notes(comparison: Comparison) -> list[str]:
@@ -95,6 +97,7 @@ def _page(comparison: Comparison, metrics: Sequence[str]) -> str:
     return page.render(
         sections(comparison, metrics),
         _heat_maps(comparison, metrics),
+        accuracy.tables(comparison, metrics),
         notes.caveats(comparison),
         notes.method(comparison),
     )
@@ -106,6 +109,8 @@ def _plot(comparison: Comparison, metrics: Sequence[str]) -> str:
     chosen = sections(comparison, metrics)
     grids = _heat_maps(comparison, metrics)
     scenarios = list(dict.fromkeys(section.scenario for section in chosen))
+    if len({section.simulated for section in chosen}) > 1:
+        raise Error("--svg draws one plot; give --only simulated or --exclude simulated")
     if len(scenarios) > 1:
         raise Error(f"--svg draws one scenario; choose with --only from {', '.join(scenarios)}")
     if len(metrics) > 1 or len(grids) > 1:

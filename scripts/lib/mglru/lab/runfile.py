@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The run file: everything that one `bench` measured, as JSON.
+"""The run file: everything that one `bench` or `simulate` measured, as JSON.
 
 Every later release must open format 1. Add fields with a default; never rename or remove one.
 """
 
 import json
 import os
+import secrets
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 
@@ -20,6 +22,9 @@ PEERS: tuple[Policy, ...] = ("classic", "upstream")
 OOM_KILLS = "oom_kills"
 # A case that measures this is meant to end in a kill.
 TIME_TO_KILL = "time_to_kill"
+LRU_MISSES = "lru_misses"
+# In place of an accelerator, so that even a reader that knows of no simulation pools nothing.
+SIMULATOR = "simulator"
 
 
 class Record(BaseModel):
@@ -39,6 +44,18 @@ class Host(Record):
     @property
     def identity(self) -> str:
         return json.dumps([self.cpu, self.cores, self.accelerator, self.tools], sort_keys=True)
+
+
+class Simulation(Record):
+    """How the simulated policy differs from the kernel's."""
+
+    without: list[str] = []
+    constants: dict[str, int] = {}
+
+    @property
+    def changes(self) -> str:
+        rules = [f"without {rule}" for rule in sorted(self.without)]
+        return ", ".join([*rules, *(f"{n}={v}" for n, v in sorted(self.constants.items()))])
 
 
 class Kernel(Record):
@@ -95,7 +112,7 @@ class Case(Record):
 
 
 class Point(Record):
-    """One boot."""
+    """One boot, or one run of the simulator."""
 
     case: str
     policy: Policy
@@ -132,6 +149,13 @@ class Run(Record):
     points: list[Point] = []
     code: dict[str, dict[str, str]] = {}
     kernels: dict[str, Kernel]
+    simulation: Simulation | None = None
+
+    @model_validator(mode="after")
+    def _check_marks(self) -> Self:
+        if (self.host.accelerator == SIMULATOR) != bool(self.simulation):
+            raise ValueError(f"simulation: goes with host.accelerator {SIMULATOR!r}, and only so")
+        return self
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
@@ -166,6 +190,12 @@ class Run(Record):
         return [
             (c, policy, seed) for c, policy, seed in order if (c.name, policy, seed) not in done
         ]
+
+
+def name_and_start() -> tuple[str, str]:
+    """The `id` and `started` of a run that begins now."""
+    now = datetime.now(UTC)
+    return f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}", now.isoformat(timespec="milliseconds")
 
 
 def explain(error: ValidationError) -> str:

@@ -14,7 +14,7 @@ from mglru.process import say
 
 
 class Busy(Error):
-    """Another bench is writing the file."""
+    """Another command is writing the file."""
 
 
 def default_folder() -> Path:
@@ -23,14 +23,22 @@ def default_folder() -> Path:
 
 
 def saved_runs(folder: Path) -> dict[Path, Run]:
-    """The folder's runs, oldest first."""
+    """The folder's runs in guests, oldest first."""
     runs = {}
     for path in folder.glob("*.json"):
         try:
             runs[path] = runfile.load(path)
         except Error as error:
             say(f"ignoring {error}")
-    return dict(sorted(runs.items(), key=lambda item: item[1].started))
+    in_guests = [(path, run) for path, run in runs.items() if not run.simulation]
+    return dict(sorted(in_guests, key=lambda item: item[1].started))
+
+
+def check_kind(output: Path | None, *, simulated: bool) -> None:
+    """Refuse a file that holds no run of this kind, before any work is spent."""
+    if output and output.exists() and bool(runfile.load(output).simulation) != simulated:
+        kind = "a run in guests" if simulated else "a simulated run"
+        raise Error(f"{output} holds {kind}; choose another --output")
 
 
 def difference(saved: Run, plan: Run) -> str | None:
@@ -39,7 +47,8 @@ def difference(saved: Run, plan: Run) -> str | None:
         "cases or options": [(c.name, c.identity) for c in saved.cases]
         == [(c.name, c.identity) for c in plan.cases],
         "policies": saved.policies.keys() == plan.policies.keys(),
-        "kernels": saved.policies == plan.policies,
+        "simulator sources" if plan.simulation else "kernels": saved.policies == plan.policies,
+        "rules or constants": saved.simulation == plan.simulation,
         "host settings": saved.host.identity == plan.host.identity,
         "seeds": saved.seeds == plan.seeds[: len(saved.seeds)],
     }

@@ -8,7 +8,7 @@ from statistics import geometric_mean
 from typing import Literal
 
 from mglru.lab.compare import Comparison, Result
-from mglru.lab.runfile import OOM_KILLS, PEERS, TIME_TO_KILL, Metric, Policy
+from mglru.lab.runfile import LRU_MISSES, OOM_KILLS, PEERS, TIME_TO_KILL, Metric, Policy
 from mglru.lab.stats import welch_interval
 
 Tone = Literal["", "good", "bad"]
@@ -46,6 +46,20 @@ class Section:
         return self.metric.kind == "time" and any(r.host.emulated for r in self.results)
 
     @property
+    def simulated(self) -> bool:
+        return any(result.simulation for result in self.results)
+
+    @property
+    def baseline(self) -> str:
+        """What ratios are to. The simulator has no upstream."""
+        return "LRU" if self.simulated else "upstream"
+
+    def base(self, result: Result) -> float | None:
+        if not self.simulated:
+            return result.mean("upstream", self.metric)
+        return result.reference(LRU_MISSES) if LRU_MISSES in self.references else None
+
+    @property
     def title(self) -> str:
         unit = f"{self.metric.unit}, " if self.metric.unit else ""
         emulated = ", emulated time" if self.emulated else ""
@@ -74,12 +88,15 @@ class Section:
 def sections(comparison: Comparison, metrics: Collection[str] = ()) -> list[Section]:
     """Return the named metrics, or else all that have something to show."""
     found: dict[tuple[str, str], Section] = {}
+    policies = {
+        kind: comparison.part(simulated=kind).policies or ["ours"] for kind in (False, True)
+    }
     for result in comparison.results:
         for metric in result.metrics:
             if metrics and metric.name not in metrics:
                 continue
             if metrics or metric == result.metrics[0] or _informative(result, metric):
-                empty = Section(result.case.scenario, metric, comparison.policies)
+                empty = Section(result.scenario, metric, policies[bool(result.simulation)])
                 found.setdefault((empty.scenario, metric.name), empty).results.append(result)
     scenarios = [scenario for scenario, _ in found]
     return sorted(found.values(), key=lambda s: (scenarios.index(s.scenario), s.emulated))
@@ -115,7 +132,7 @@ def _tone(change: float, metric: Metric) -> Tone:
     return "good" if (change < 0) == (metric.better == "lower") else "bad"
 
 
-def _ratio_cell(ratio: float | None, metric: Metric) -> Cell:
+def ratio_cell(ratio: float | None, metric: Metric) -> Cell:
     if ratio is None:
         return Cell("-")
     return Cell(f"{ratio:.3f}", _tone(ratio - 1, metric) if abs(ratio - 1) > NOISE else "")
@@ -130,11 +147,14 @@ def _cut_short(result: Result, policy: Policy, metric: Metric) -> bool:
 
 
 def _ratios(section: Section, result: Result) -> dict[str, float | None]:
-    """For each column of the table of means, its ratio; to upstream unless it says otherwise."""
+    """For each column of the table of means, its ratio; to the baseline unless it says so."""
     metric, policies = section.metric, section.policies
     means = {p: result.mean(p, metric) for p in policies if not _cut_short(result, p, metric)}
-    upstream, ours = means.get("upstream"), means.get("ours")
-    ratios: dict[str, float | None] = {p: _ratio(means.get(p), upstream) for p in policies}
+    base = section.base(result) if section.simulated else means.get("upstream")
+    ours = means.get("ours")
+    ratios: dict[str, float | None] = {p: _ratio(means.get(p), base) for p in policies}
+    if section.simulated and LRU_MISSES in section.references:
+        ratios["ours/LRU"] = _ratio(ours, base)
     if "upstream" in policies and len(policies) > 1:
         subject: Policy = "ours" if "ours" in policies else "classic"
         ratios[f"{subject}/upstream"] = ratios[subject]
@@ -144,7 +164,7 @@ def _ratios(section: Section, result: Result) -> dict[str, float | None]:
         best = min if metric.better == "lower" else max
         name = "ours/better" if len(peers) > 1 else f"ours/{policies[0]}"
         ratios[name] = _ratio(ours, best(measured) if measured == peers else None)
-    return ratios | {name: _ratio(result.reference(name), upstream) for name in section.references}
+    return ratios | {name: _ratio(result.reference(name), base) for name in section.references}
 
 
 def _means(section: Section) -> Table:
@@ -157,7 +177,7 @@ def _means(section: Section) -> Table:
         row += [_value_cell(result, policy, metric) for policy in section.policies]
         for column in columns[len(section.policies) :]:
             if column not in section.references:
-                row.append(_ratio_cell(ratio[column], metric))
+                row.append(ratio_cell(ratio[column], metric))
             else:
                 value = result.reference(column)
                 row.append(Cell("-" if value is None else number(value)))
@@ -182,9 +202,9 @@ def _summary(section: Section, ratios: list[dict[str, float | None]]) -> list[li
             means.append(Cell("-"))
             worst.append(Cell(""))
         elif "/" in column:
-            means.append(_ratio_cell(geometric_mean(values), section.metric))
+            means.append(ratio_cell(geometric_mean(values), section.metric))
             known = [value for row in ratios if (value := row[column]) is not None]
-            worst.append(_ratio_cell(worst_of(known), section.metric))
+            worst.append(ratio_cell(worst_of(known), section.metric))
         else:
             means.append(Cell(f"{geometric_mean(values):.3f}"))
             worst.append(Cell(""))

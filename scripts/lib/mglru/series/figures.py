@@ -21,7 +21,13 @@ def load(paths: Sequence[Path]) -> Comparison:
         if not found or not path.exists():
             raise Error(f"there is no saved run at {path}; name one from `bench` with --run")
         files += found
-    comparison = compare([runfile.load(file) for file in files])
+    runs = {file: runfile.load(file) for file in files}
+    simulated = ", ".join(str(file) for file, run in runs.items() if run.simulation)
+    if all(run.simulation for run in runs.values()):
+        raise Error(f"the series shows no simulated figures; name a run from `bench`: {simulated}")
+    if simulated:
+        process.say(f"warning: leaving out simulated runs: {simulated}")
+    comparison = compare([run for run in runs.values() if not run.simulation])
     if not comparison.policies:
         raise Error("the saved runs have no finished point")
     if "ours" not in comparison.policies:
