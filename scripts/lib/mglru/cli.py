@@ -67,9 +67,10 @@ def _parser(argv: list[str]) -> argparse.ArgumentParser:
 
     # The lab's imports would slow every boot.
     if not (argv and argv[0] in commands.choices):
-        from mglru import lab
+        from mglru import lab, simulate
 
         lab.register(commands)
+        simulate.register(commands)
     return parser
 
 

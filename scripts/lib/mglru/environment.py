@@ -31,11 +31,16 @@ def ensure(requirements: Sequence[str]) -> Path:
     return python
 
 
+def pinned(group: str) -> list[str]:
+    """A group of requirements from pyproject.toml."""
+    project = tomllib.loads((cache.REPOSITORY / "pyproject.toml").read_text())
+    return list(project["dependency-groups"][group])
+
+
 def launch() -> NoReturn:
     """Replace this process with the command, run in its own environment."""
     try:
-        project = tomllib.loads((cache.REPOSITORY / "pyproject.toml").read_text())
-        python = ensure(project["dependency-groups"]["mglru"])
+        python = ensure(pinned("mglru"))
     except (errors.Error, OSError) as error:
         sys.exit(errors.report(error))
     except KeyboardInterrupt:

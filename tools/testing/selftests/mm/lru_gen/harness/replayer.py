@@ -41,13 +41,17 @@ class Stream(NamedTuple):
     def pages(self) -> int:
         return max(1, int(self.mib * PAGES_PER_MIB))
 
+    @property
+    def window(self) -> int:
+        """In pages."""
+        return max(1, int(self.window_mib * PAGES_PER_MIB) if self.window_mib else self.pages // 5)
+
     def scaled(self, factor: float) -> Stream:
         window_mib = self.window_mib and self.window_mib * factor
         return self._replace(mib=self.mib * factor, window_mib=window_mib)
 
     def argument(self) -> str:
-        window = int(self.window_mib * PAGES_PER_MIB) if self.window_mib else self.pages // 5
-        return f"-s{self.kind}:{self.pattern}:{self.pages}:{self.weight}:{max(1, window)}"
+        return f"-s{self.kind}:{self.pattern}:{self.pages}:{self.weight}:{self.window}"
 
 
 class AccessString(NamedTuple):
