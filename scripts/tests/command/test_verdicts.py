@@ -93,6 +93,23 @@ def test_output_that_stops_short_fails(parser, text):
     assert outcomes(parser.parse(text, "run"))[-1] == ("run", "failed")
 
 
+@pytest.mark.parametrize(
+    ("verdict", "ending", "failed"),
+    [
+        ("ok", "true", []),
+        ("not ok", "exit 1", ["loop"]),
+        ("ok", "echo LeakSanitizer >&2; exit 23", ["clean exit"]),
+    ],
+)
+def test_the_simulators_tests_must_also_end_cleanly(parser, tmp_path, verdict, ending, failed):
+    program = tmp_path / "tests"
+    program.write_text(f"#!/bin/sh\nprintf 'KTAP version 1\\n1..1\\n{verdict} 1 loop\\n'\n{ending}")
+    program.chmod(0o755)
+    found = host_suites.simulator_tests(parser, program)
+    assert found[0].name == "loop"
+    assert [result.name for result in found if result.status == "failed"] == failed
+
+
 def test_vmtests_programs_are_judged_by_cases_and_by_exit_status(parser):
     text = "".join(
         f"-----\nrunning ./{program}\n-----\nTAP version 13\n1..1\nok 1 case\n[{verdict}]\n"

@@ -29,6 +29,7 @@ def _debug(context: Context) -> Iterator[Job]:
 SUITES: dict[str, Callable[[Context], Iterator[Job]]] = {
     "lint": host_suites.lint,
     "tool": host_suites.tool,
+    "simulator": host_suites.simulator,
     "kunit": guest_suites.kunit,
     "kselftest": guest_suites.kselftest,
     "scenarios": guest_suites.scenarios,
@@ -75,7 +76,7 @@ def _default_suites(args: argparse.Namespace) -> list[str]:
         return ANY_ARCH
     if args.sanitizers:
         return [*ANY_ARCH, "torture"]
-    suites = ["lint", "tool", *ANY_ARCH, "scenarios", "cgroup"]
+    suites = ["lint", "tool", "simulator", *ANY_ARCH, "scenarios", "cgroup"]
     if args.debug:
         return [*suites, "torture"]
     # Whoever names a kernel or a configuration wants no second one.

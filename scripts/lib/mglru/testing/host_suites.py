@@ -1,18 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The suites that run on the host: the linters, and pytest."""
+"""The suites that run on the host: the linters, pytest and the simulator."""
 
 import re
 import sys
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Mapping
 from functools import partial
+from pathlib import Path
 
 from mglru import cache, host, kconfig, kernel, patchset, process
 from mglru.cache import REPOSITORY
+from mglru.simulate import build
 from mglru.source import ENGINE
 from mglru.testing.context import Context
 from mglru.testing.jobs import Job
 from mglru.testing.results import Result, read_junit
+from mglru.testing.tap import Parser
 
+SIMULATOR_TIMEOUT_S = 1800
 _OUR_KERNEL_FILES = re.compile(r"^\S*lru_gen\S*:\d+:\d+: (?:warning|error):.*", re.MULTILINE)
 
 
@@ -91,13 +96,31 @@ def tool(context: Context) -> Iterator[Job]:
     env = {"MGLRU_TEST_KERNEL": str(context.kernel.image)}
     env["MGLRU_TEST_SOURCE"] = str(context.base.tree)
 
-    def run() -> list[Result]:
-        report = context.scratch / "pytest.xml"
-        command = [sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider"]
-        pytest = process.capture([*command, f"--junitxml={report}"], cwd=REPOSITORY, env=env)
-        # 1 means that tests failed, which the report shows.
-        if pytest.returncode not in (0, 1):
-            raise process.failure("run pytest", pytest.stdout)
-        return read_junit(report)
+    yield Job("tool", "pytest", partial(_pytest, context, env))
 
-    yield Job("tool", "pytest", run)
+
+def _pytest(context: Context, env: Mapping[str, str], *arguments: str) -> list[Result]:
+    report = Path(tempfile.mkdtemp(dir=context.scratch)) / "pytest.xml"
+    command = [sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", *arguments]
+    pytest = process.capture([*command, f"--junitxml={report}"], cwd=REPOSITORY, env=env)
+    # 1 means that tests failed, which the report shows.
+    if pytest.returncode not in (0, 1):
+        raise process.failure("run pytest", pytest.stdout)
+    return read_junit(report)
+
+
+def simulator(context: Context) -> Iterator[Job]:
+    parser = context.tap
+    yield Job("simulator", build.TESTS, lambda: simulator_tests(parser, build.tests()))
+    marked = ("-m", "libcachesim", "scripts/tests/simulate")
+    yield Job("simulator", "libcachesim", partial(_pytest, context, {}, *marked))
+
+
+def simulator_tests(parser: Parser, program: Path) -> list[Result]:
+    done = process.capture(["timeout", str(SIMULATOR_TIMEOUT_S), program])
+    results = parser.parse(done.stdout, "output")
+    # A sanitizer can object outside any test, as to a leak.
+    if done.returncode and all(result.status != "failed" for result in results):
+        detail = f"exit status {done.returncode}\n{process.tail(done.stdout)}"
+        results.append(Result("clean exit", "failed", detail))
+    return results
