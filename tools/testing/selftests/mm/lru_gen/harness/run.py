@@ -113,9 +113,11 @@ class Run:
         os.sync()
         write_text("/proc/sys/vm/drop_caches", 3)
 
-    def cgroup(self, name: str, limit_mib: int | None = None) -> Cgroup:
-        """Make a child of the root cgroup, with limit_mib as its memory.max."""
-        group = Cgroup(f"{self.root.path}/{self._name}_{name}")
+    def cgroup(
+        self, name: str, limit_mib: int | None = None, *, parent: Cgroup | None = None
+    ) -> Cgroup:
+        """Make a child of the root cgroup or of parent, with limit_mib as its memory.max."""
+        group = Cgroup(f"{(parent or self.root).path}/{self._name}_{name}")
         os.mkdir(group.path)
         self.cleanup.callback(group.destroy)
         if limit_mib is not None:

@@ -203,8 +203,8 @@ def kswapd_pids() -> list[int]:
     return pids
 
 
-def empty_cgroups(run: Run) -> None:
-    run.set_readahead(128)
+def empty_cgroups(run: Run, readahead_kib: int = 128) -> None:
+    run.set_readahead(readahead_kib)
     reader, kswapd = run.cgroup("stream"), kswapd_pids()
     run.squeeze(STREAM_MEMORY_MIB)
 
