@@ -31,6 +31,7 @@ struct lru_gen_shadow {
 /* Called only if lru_gen_enabled(), so they need no stubs. */
 bool lru_gen_mark_accessed(struct folio *folio);
 void lru_gen_record_batch(struct folio_batch *fbatch);
+bool lru_gen_found_by_rmap(struct folio *folio, int mappings, bool text);
 bool lru_gen_look_around(struct page_vma_mapped_walk *pvmw, unsigned int nr);
 void lru_gen_eviction(struct folio *folio, struct lru_gen_shadow *shadow);
 void lru_gen_refault(struct folio *folio, const struct lru_gen_shadow *shadow);
@@ -86,6 +87,7 @@ static inline void lru_gen_migrate_age(struct folio *dst, const struct folio *sr
 }
 
 void lru_gen_init_lruvec(struct lruvec *lruvec);
+void lru_gen_init_pgdat(struct pglist_data *pgdat);
 
 #else /* !CONFIG_LRU_GEN */
 
@@ -100,17 +102,16 @@ static inline bool lru_gen_del_folio(struct lruvec *vec, struct folio *folio) { 
 static inline void lru_gen_forget_age(struct folio *folio) {}
 static inline void lru_gen_migrate_age(struct folio *dst, const struct folio *src) {}
 static inline void lru_gen_init_lruvec(struct lruvec *vec) {}
+static inline void lru_gen_init_pgdat(struct pglist_data *pgdat) {}
 
 #endif /* CONFIG_LRU_GEN */
 
 #if defined(CONFIG_LRU_GEN) && defined(CONFIG_MEMCG)
-void lru_gen_init_pgdat(struct pglist_data *pgdat);
 void lru_gen_online_memcg(struct mem_cgroup *memcg);
 void lru_gen_reparent(struct mem_cgroup *child, struct mem_cgroup *parent, int nid);
 void lru_gen_offline_memcg(struct mem_cgroup *memcg);
 void lru_gen_note_slab(struct mem_cgroup *memcg, int nid);
 #else
-static inline void lru_gen_init_pgdat(struct pglist_data *pgdat) {}
 static inline void lru_gen_reparent(struct mem_cgroup *child, struct mem_cgroup *parent, int nid) {}
 static inline void lru_gen_note_slab(struct mem_cgroup *memcg, int nid) {}
 static inline void lru_gen_offline_memcg(struct mem_cgroup *memcg) {}

@@ -13,13 +13,14 @@ void lru_gen_init_mm(struct mm_struct *mm);
 void lru_gen_add_mm(struct mm_struct *mm);
 void lru_gen_migrate_mm(struct mm_struct *mm);
 void lru_gen_del_mm(struct mm_struct *mm);
-void lru_gen_stamp_mm(struct mm_struct *mm);
 
-/* On the scheduler's hot paths: one load, and stores once in a jiffy. */
+/* On the scheduler's hot paths: one load, and a store once in a jiffy. */
 static inline void lru_gen_use_mm(struct mm_struct *mm)
 {
-	if (mm && jiffies - READ_ONCE(mm->lru_gen.ran_at))
-		lru_gen_stamp_mm(mm);
+	unsigned long now = jiffies;
+
+	if (mm && READ_ONCE(mm->lru_gen.ran_at) != now)
+		WRITE_ONCE(mm->lru_gen.ran_at, now);
 }
 
 #else

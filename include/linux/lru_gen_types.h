@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * State that the multi-gen LRU embeds in lruvecs, nodes, memcgs and mms.
- * mm/lru_gen/internal.h has the invariants and the lock order.
+ * Documentation/mm/multigen_lru.rst defines the terms, and mm/lru_gen/internal.h
+ * has the lock order.
  */
 #ifndef _LINUX_LRU_GEN_TYPES_H
 #define _LINUX_LRU_GEN_TYPES_H
@@ -17,8 +18,14 @@
 #define LRU_GEN_NR_GENS		4
 /* One slot for each generation, and one for folios that are to go next. */
 #define LRU_GEN_NR_SLOTS	(LRU_GEN_NR_GENS + 1)
+/* Bookmarks in the oldest generation, which tell for how long its pages have been idle. */
+#define LRU_GEN_NR_MARKS	3
 /* Each divides the traffic on a lock, but the end of a lap has to look at them all. */
 #define LRU_GEN_NR_SHARDS	8
+/* The last is for members that have nothing to give. */
+#define LRU_GEN_NR_BANDS	16
+/* The root and this many levels of cgroups, less one, have a memcg LRU. */
+#define LRU_GEN_NR_LEVELS	8
 
 /* Indexed by folio_is_file_lru(). */
 enum lru_gen_type {
@@ -34,13 +41,6 @@ enum lru_gen_class {
 	LRU_GEN_NR_CLASSES
 };
 
-/* The two generations of the memcg LRU. */
-enum lru_gen_memcg_gen {
-	LRU_GEN_MEMCG_YOUNG,
-	LRU_GEN_MEMCG_OLD,
-	LRU_GEN_NR_MEMCG_GENS
-};
-
 struct lru_gen_list {
 	struct list_head folios;
 	unsigned long nr_pages;
@@ -52,14 +52,25 @@ struct lru_gen_birth {
 };
 
 /**
+ * struct lru_gen_tail - The far end of the oldest generation, for one type and class.
+ * @used_before: For each part, the clock when its last folio was last in use.
+ * @folios: The parts, each older than the one before. Their folios carry the
+ *          oldest generation's slot, and are counted with its list.
+ */
+struct lru_gen_tail {
+	unsigned long used_before[LRU_GEN_NR_MARKS];
+	struct list_head folios[MAX_NR_ZONES][LRU_GEN_NR_MARKS];
+};
+
+/**
  * struct lru_gen_gens - The generations of one lruvec.
  * @enabled: New folios go here, not to the classic lists.
  * @youngest: The slot of generation @max_seq.
  * @max_seq: Sequence number of the youngest generation.
- * @clock: Pages that have arrived. The policy measures all time in this unit.
- * @nr_pages: Pages on all of @lists.
  * @birth: When each generation opened, youngest first.
+ * @nr_pages: Pages of each type on @lists.
  * @lists: The folios, most recently added first.
+ * @tails: Where the oldest of @lists go on.
  *
  * Written under the lru_lock. Readers without it get estimates.
  */
@@ -67,47 +78,55 @@ struct lru_gen_gens {
 	bool enabled;
 	u8 youngest;
 	unsigned long max_seq;
-	unsigned long clock;
-	unsigned long nr_pages;
 	struct lru_gen_birth birth[LRU_GEN_NR_GENS];
+	unsigned long nr_pages[LRU_GEN_NR_TYPES];
 	struct lru_gen_list lists[LRU_GEN_NR_SLOTS][LRU_GEN_NR_TYPES]
 				 [LRU_GEN_NR_CLASSES][MAX_NR_ZONES];
+	struct lru_gen_tail tails[LRU_GEN_NR_TYPES][LRU_GEN_NR_CLASSES];
 };
 
 /**
- * struct lru_gen_record - How evictions from one type and class turned out.
+ * struct lru_gen_outcome - How evictions from one type and class turned out.
  * @new_evictions: Pages evicted since the last update.
  * @new_refaults: Pages that came back soon, since the last update.
- * @ghosts: Evicted pages that are still being watched for a refault.
+ * @watched: Evicted pages whose refault would still count.
  * @refaults: Decaying sum of @new_refaults.
- * @exposure: Decaying sum of the time for which @ghosts stayed away.
+ * @time_watched: Decaying sum of the time for which each page was among @watched.
  */
-struct lru_gen_record {
+struct lru_gen_outcome {
 	atomic_long_t new_evictions;
 	atomic_long_t new_refaults;
-	unsigned long ghosts;
+	unsigned long watched;
 	unsigned long refaults;
-	u64 exposure;
+	u64 time_watched;
 };
 
 /**
- * struct lru_gen_feedback - What refaults have taught one lruvec.
- * @records: One for each kind of list that reclaim chooses between.
- * @decayed_at: The clock up to which @records have decayed.
- * @capacity: Pages that reclaim could choose from, when it last did.
+ * struct lru_gen_feedback - What reclaim has learnt about one lruvec.
+ * @outcomes: One for each kind of list that reclaim chooses between.
+ * @updated_at: The clock up to which @outcomes are counted.
+ * @slab_age: For how long its oldest slab objects have not been scanned.
  * @horizon: A refault from less than this long ago is admitted.
- * @busy_at: In jiffies, when this lruvec last showed that it has nothing to spare.
- * @streaming: It mostly holds file pages that pass through and do not return.
  *
- * Updated under the lru_lock, but for the atomics and @busy_at.
+ * Written under the lru_lock, but for the atomics.
  */
 struct lru_gen_feedback {
-	struct lru_gen_record records[LRU_GEN_NR_TYPES][LRU_GEN_NR_CLASSES];
-	unsigned long decayed_at;
-	unsigned long capacity;
+	struct lru_gen_outcome outcomes[LRU_GEN_NR_TYPES][LRU_GEN_NR_CLASSES];
+	unsigned long updated_at;
+	unsigned long slab_age;
 	unsigned long horizon;
-	unsigned long busy_at;
-	bool streaming;
+};
+
+/**
+ * struct lru_gen_inactive - Protected file pages that count as inactive.
+ * @nr_pages: For each zone. They are taken to be the coldest.
+ * @pressed_at: In jiffies, when reclaim last looked at the lruvec.
+ *
+ * Protected by the lru_lock.
+ */
+struct lru_gen_inactive {
+	unsigned long nr_pages[MAX_NR_ZONES];
+	unsigned long pressed_at;
 };
 
 /* An entry of an mm list: an mm, or the place where a walk will go on. */
@@ -120,12 +139,10 @@ struct lru_gen_mm_link {
  * struct lru_gen_mm_list - The processes of one memcg.
  * @lock: Protects @links.
  * @links: Of &struct lru_gen_mm_link.
- * @ran_at: In jiffies, when any of them was last seen on a CPU.
  */
 struct lru_gen_mm_list {
 	spinlock_t lock;	/* nests inside task_lock() */
 	struct list_head links;
-	unsigned long ran_at;
 };
 
 /**
@@ -150,66 +167,123 @@ enum lru_gen_phase {
  * struct lru_gen_aging - Progress towards the next generation.
  * @lock: Reclaim tries it, for one step. User space holds it for a whole walk.
  * @phase: What the next step does.
- * @requested: User space opened the youngest generation.
  * @cursor: Precedes the mm that the walk visits next.
  * @resume_mm: The mm that @resume_addr belongs to. Only ever compared.
  * @resume_addr: Where the last step ran out of budget.
  * @walk_began: In jiffies, when the current walk began.
- * @harvested_at: @walk_began of the last complete walk.
+ * @walked_at: @walk_began of the last complete walk.
  */
 struct lru_gen_aging {
 	struct mutex lock;	/* all of the below */
 	enum lru_gen_phase phase;
-	bool requested;
 	struct lru_gen_mm_link cursor;
 	const struct mm_struct *resume_mm;
 	unsigned long resume_addr;
 	unsigned long walk_began;
-	unsigned long harvested_at;
+	unsigned long walked_at;
 };
 
 /**
- * struct lru_gen_member - An lruvec's place in its node's memcg LRU.
- * @queue_link: In the shard's queue for @gen.
- * @survey_link: In the shard's survey list, while young.
+ * struct lru_gen_member - An lruvec's place in one memcg LRU.
+ * @band_link: In its shard's queue for @band.
+ * @review_link: In one of its shard's lists for review.
  * @lap: The lap in which its next turn is due.
  * @credit: Pages that it has yet to give in this turn. Negative is a debt to it.
+ * @size: What its turns are in proportion to.
+ * @reviewed_at: By the domain's own clock.
  * @holders: Reclaimers that are working on it.
+ * @level: Which of the lruvec's members it is.
  * @shard: Its shard, for life.
- * @gen: Its &enum lru_gen_memcg_gen.
+ * @band: What its pages are worth, from 0 for the cheapest.
  * @online: Its memcg is online, so it may be queued.
  * @queued: It is on the lists.
+ * @changed: It awaits a review out of turn.
  *
  * Protected by the shard's lock.
  */
 struct lru_gen_member {
-	struct list_head queue_link;
-	struct list_head survey_link;
+	struct list_head band_link;
+	struct list_head review_link;
 	unsigned long lap;
 	long credit;
+	unsigned long size;
+	unsigned long reviewed_at;
 	unsigned int holders;
+	u8 level;
 	u8 shard;
-	u8 gen;
+	u8 band;
 	bool online;
 	bool queued;
+	bool changed;
 };
 
 struct lru_gen_shard {
 	spinlock_t lock;	/* the lists, and the members on them */
-	struct list_head queues[LRU_GEN_NR_MEMCG_GENS];
-	struct list_head survey;
+	struct list_head changed;
+	struct list_head unchanged;
+	struct list_head bands[LRU_GEN_NR_BANDS];
 } ____cacheline_aligned_in_smp;
 
 /**
- * struct lru_gen_memcg_lru - The memcgs that have memory on one node.
- * @laps: The current lap of each generation.
- * @nr_members: Members queued in each generation.
+ * struct lru_gen_memcg_lru - The lruvecs of one domain that have folios or slab.
  * @shards: The members.
+ * @nr_shards: A power of two.
+ * @lap: The current lap.
+ * @nr_changed: Members that await a review out of turn.
+ * @nr_members: Members in each band.
+ * @sizes: Their sizes.
  */
 struct lru_gen_memcg_lru {
-	atomic_long_t laps[LRU_GEN_NR_MEMCG_GENS];
-	atomic_t nr_members[LRU_GEN_NR_MEMCG_GENS];
+	struct lru_gen_shard *shards;
+	unsigned int nr_shards;
+	atomic_long_t lap;
+	atomic_t nr_changed;
+	atomic_t nr_members[LRU_GEN_NR_BANDS];
+	atomic_long_t sizes[LRU_GEN_NR_BANDS];
+};
+
+/**
+ * struct lru_gen_coldest - The longest idle time that a domain's lruvecs have reported.
+ * @idle: Of a page that an admitted refault would displace.
+ * @seen_at: When, by the domain's own clock.
+ * @owner: Who reported it. Only ever compared.
+ *
+ * A hint, which needs no lock.
+ */
+struct lru_gen_coldest {
+	unsigned long idle;
+	unsigned long seen_at;
+	const void *owner;
+};
+
+/**
+ * struct lru_gen_domain - Lruvecs that compete for the same memory.
+ * @clock: What reclaim has taken for it, in fractions of @capacity.
+ * @capacity: The pages that its lruvecs could give.
+ * @coldest: What a refault has to beat.
+ * @memcg_lru: The order in which they give.
+ */
+struct lru_gen_domain {
+	atomic64_t clock;
+	atomic_long_t capacity;
+	struct lru_gen_coldest coldest;
+#ifdef CONFIG_MEMCG
+	struct lru_gen_memcg_lru memcg_lru;
+#endif
+};
+
+/* The domain of a node: all memcgs on it. */
+struct lru_gen_node {
+	struct lru_gen_domain domain;
+#ifdef CONFIG_MEMCG
 	struct lru_gen_shard shards[LRU_GEN_NR_SHARDS];
+#endif
+};
+
+/* The domain of a cgroup's limit: its subtree on all nodes. The root's is unused. */
+struct lru_gen_memcg {
+	struct lru_gen_domain domain;
+	struct lru_gen_shard shard;
 };
 
 /* Pages, counted for each type. */
@@ -232,6 +306,7 @@ enum lru_gen_event {
 	LRU_GEN_PTES_YOUNG,
 	LRU_GEN_LOOK_AROUNDS,
 	LRU_GEN_MEMCG_VISITS,
+	LRU_GEN_MEMCG_REVIEWS,
 	LRU_GEN_SHARD_LOCKS,
 	LRU_GEN_NR_EVENTS
 };
@@ -243,12 +318,27 @@ struct lru_gen_stats {
 #endif
 };
 
-/* Everything that the multi-gen LRU keeps for one memcg on one node. */
+/**
+ * struct lru_gen - Everything that the multi-gen LRU keeps for one memcg on one node.
+ * @gens: Its folios.
+ * @capacity: What it adds to the capacity of its domains. Under the lru_lock.
+ * @anon_stuck: Its anon pages cannot be evicted, and are not in @capacity. Likewise.
+ * @inactive: The difference between the classes and the counters.
+ * @feedback: What its pages are worth.
+ * @aging: The next generation.
+ * @members: Its place in its node's memcg LRU, and then in each ancestor's.
+ * @stats: For debugfs.
+ */
 struct lru_gen {
 	struct lru_gen_gens gens;
+	unsigned long capacity;
+	bool anon_stuck;
+	struct lru_gen_inactive inactive;
 	struct lru_gen_feedback feedback;
 	struct lru_gen_aging aging;
-	struct lru_gen_member member;
+#ifdef CONFIG_MEMCG
+	struct lru_gen_member members[LRU_GEN_NR_LEVELS];
+#endif
 	struct lru_gen_stats stats;
 };
 

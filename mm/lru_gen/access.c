@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Recording that folios were used.
- *
- * One rule serves read() and page tables. The first use of a folio is the one
- * that brought it in, or the one that readahead foresaw, and only marks it.
- * The second protects it. Uses move it to the youngest generation, but see
- * is_too_old() for a first read.
+ * Recording that folios were used. policy/use.h says what a use does.
  */
 #include <linux/folio_batch.h>
 #include <linux/page_idle.h>
 
-#include "internal.h"
+#include "gens.h"
 
 /* A run of promotions of one type in one zone: the counters cost more than the moves. */
 struct promotions {
@@ -33,9 +28,11 @@ static void account_promotions(struct lruvec *lruvec, const struct promotions *r
 	lru_gen_count_pages(lruvec, LRU_GEN_PROMOTED, run->type, run->nr_pages);
 }
 
-static void record_accesses(struct lruvec *lruvec, struct folio **folios, int nr, bool executable)
+static void record_accesses(struct lruvec *lruvec, struct folio **folios, int nr, unsigned int use)
 {
 	struct promotions run = {};
+
+	lockdep_assert_held(&lruvec->lru_lock);
 
 	for (int i = 0; i < nr;) {
 		int type = folio_is_file_lru(folios[i]);
@@ -47,9 +44,7 @@ static void record_accesses(struct lruvec *lruvec, struct folio **folios, int nr
 			continue;
 		}
 
-		/* A miss on program text stalls everything, so it gets the benefit of the doubt. */
-		i += lru_gen_touch_alike(&lruvec->lru_gen.gens, folios + i, nr - i,
-					 executable && type == LRU_GEN_FILE, &promoted);
+		i += lru_gen_touch_alike(&lruvec->lru_gen.gens, folios + i, nr - i, use, &promoted);
 		if (!promoted)
 			continue;
 
@@ -60,14 +55,18 @@ static void record_accesses(struct lruvec *lruvec, struct folio **folios, int nr
 		run.nr_pages += promoted;
 	}
 	account_promotions(lruvec, &run);
+	lru_gen_count_reuse(lruvec, nr);
 }
 
 /*
  * Memory failure uncharges a folio whatever its references. folio_lruvec() warns
- * of such a folio, and folio_lruvec_lock() retries for ever. The caller holds RCU.
+ * of such a folio, and folio_lruvec_lock() retries for ever.
+ *
+ * Context: Under RCU.
  */
 static struct lruvec *likely_lruvec(struct folio *folio)
 {
+	lockdep_assert_in_rcu_read_lock();
 	return mem_cgroup_lruvec(folio_memcg(folio), folio_pgdat(folio));
 }
 
@@ -86,7 +85,7 @@ void lru_gen_record_batch(struct folio_batch *fbatch)
 		guard(spinlock_irqsave)(&lruvec->lru_lock);
 		while (nr < left && folio_matches_lruvec(folios[nr], lruvec))
 			nr++;
-		record_accesses(lruvec, folios, nr, false);
+		record_accesses(lruvec, folios, nr, 0);
 		nr = max(nr, 1);
 		folios += nr;
 		left -= nr;
@@ -99,57 +98,66 @@ void lru_gen_record_batch(struct folio_batch *fbatch)
  * @lruvec: Where the folios were a moment ago.
  * @folios: The folios, kept alive by the page table lock.
  * @nr: Their number.
- * @executable: Whether the mapping is of program text.
+ * @use: What is known of the uses, for lru_gen_effect_of().
+ *
+ * Context: Takes the lru_lock, with interrupts on.
  */
 void lru_gen_record_accesses(struct lruvec *lruvec, struct folio **folios, int nr,
-			     bool executable)
+			     unsigned int use)
 {
 	lruvec_lock_irq(lruvec);
 	/* Reparenting moves all of an lruvec's folios at once, under this lock. */
 	if (folio_matches_lruvec(folios[nr - 1], lruvec))
-		record_accesses(lruvec, folios, nr, executable);
+		record_accesses(lruvec, folios, nr, use);
 	lruvec_unlock_irq(lruvec);
-}
-
-/*
- * A first read leaves a folio where it is, or the pages that a stream is done
- * with would outlast its readahead. But user space that ages wants to see it.
- */
-static bool is_too_old(struct folio *folio, int slot)
-{
-	struct lru_gen *lru_gen;
-
-	guard(rcu)();
-	lru_gen = &likely_lruvec(folio)->lru_gen;
-	if (slot == READ_ONCE(lru_gen->gens.youngest))
-		return false;
-
-	return folio_test_referenced(folio) || folio_test_active(folio) ||
-	       slot == LRU_GEN_DOOMED_SLOT || READ_ONCE(lru_gen->aging.requested);
 }
 
 /**
  * lru_gen_mark_accessed - Record a use without the lru_lock, if that is possible.
  * @folio: The folio. It may be on any list, or on none.
  *
- * A folio needs the lock once to be protected, and then once in a generation.
- *
+ * Context: Any.
  * Return: false if the folio has to move, through lru_gen_record_batch().
  */
 bool lru_gen_mark_accessed(struct folio *folio)
 {
-	int slot = lru_gen_folio_slot(folio);
+	unsigned long flags = READ_ONCE(folio->flags.f);
+	const struct lru_gen_gens *gens = NULL;
 
 	if (folio_test_idle(folio))
 		folio_clear_idle(folio);
 
-	if (slot >= 0 && is_too_old(folio, slot))
-		return false;
+	guard(rcu)();
+	if (flags & LRU_GEN_MASK)
+		gens = &likely_lruvec(folio)->lru_gen.gens;
 
-	if (!folio_test_referenced(folio)) {
+	if (lru_gen_effect_of(lru_gen_describe_use(gens, flags, LRU_GEN_USE_READ)) != LRU_GEN_MARK)
+		return folio_test_unevictable(folio);
+
+	if (!(flags & BIT(PG_referenced)))
 		folio_set_referenced(folio);
-		return true;
-	}
+	return true;
+}
 
-	return folio_test_active(folio) || folio_test_unevictable(folio);
+/**
+ * lru_gen_found_by_rmap - Record a use of a folio that was about to be evicted.
+ * @folio: The folio, isolated and locked.
+ * @mappings: Those through which it was accessed, at least one.
+ * @text: One of them is of program text.
+ *
+ * Return: whether it goes back to the protected class, and not on probation.
+ */
+bool lru_gen_found_by_rmap(struct folio *folio, int mappings, bool text)
+{
+	unsigned int use = LRU_GEN_USE_NEAR_TAIL;
+
+	if (folio_test_referenced(folio))
+		use |= LRU_GEN_USE_AGAIN;
+	if (mappings > 1)
+		use |= LRU_GEN_USE_SHARED;
+	if (text)
+		use |= LRU_GEN_USE_TEXT;
+
+	folio_set_referenced(folio);
+	return lru_gen_effect_of(use) == LRU_GEN_PROTECT;
 }

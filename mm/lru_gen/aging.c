@@ -11,57 +11,22 @@
 #include <trace/events/lru_gen.h>
 
 #include "../internal.h"
-#include "internal.h"
+#include "aging.h"
+#include "control.h"
+#include "domain.h"
+#include "gens.h"
 
-/* The three younger generations then span most of one turnover of memory. */
-#define GENS_PER_TURNOVER	4
-/* Beyond this many turnovers, telling idle times apart is worth no walk. */
-#define MAX_TURNOVERS_PER_GEN	8
-/* Entries between two looks for a fatal signal: about a millisecond's work. */
-#define REQUESTED_STEP		SZ_64K
-
-/* Whether so many pages have arrived that the youngest generation should close. */
-bool lru_gen_turnover_due(const struct lru_gen_census *census)
-{
-	unsigned long span = census->idle[1];
-	unsigned long oldest = 0;
-
-	if (span < max(census->capacity / GENS_PER_TURNOVER, SWAP_CLUSTER_MAX))
-		return false;
-
-	for_each_lru_gen_type(type)
-		for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
-			oldest += census->pages[type][class][LRU_GEN_OLDEST_AGE];
-
-	/*
-	 * A merge forgets for how long the oldest pages have been idle. While
-	 * they are more than stragglers, at 1%, let the generations grow longer,
-	 * so that their known idle time keeps rising. Walks get rarer too.
-	 */
-	return oldest <= census->capacity / 100 ||
-	       span >= census->idle[LRU_GEN_OLDEST_AGE] / 2 ||
-	       span / MAX_TURNOVERS_PER_GEN >= census->capacity;
-}
-
-/*
- * As when pressure begins. The order of arrival is then all that is known, and a
- * later walk would move these folios, and put them in the order of their addresses.
- */
-static bool is_mostly_new(const struct lru_gen_census *census)
-{
-	return census->pages[LRU_GEN_ANON][LRU_GEN_PROBATION][0] +
-	       census->pages[LRU_GEN_FILE][LRU_GEN_PROBATION][0] > census->capacity / 2;
-}
+unsigned long lru_gen_min_ttl __read_mostly;
 
 /* With min_ttl_ms set, two generations must span it, or the oldest would be too young. */
-static bool aging_due(const struct lru_gen_gens *gens, const struct lru_gen_census *census,
+static bool aging_due(const struct lru_gen_gens *gens, const struct lru_gen_sizes *sizes,
 		      bool min_ttl_applies)
 {
 	unsigned long ttl = READ_ONCE(lru_gen_min_ttl);
 
 	if (ttl && jiffies - READ_ONCE(gens->birth[0].jiffies) < DIV_ROUND_UP(ttl, 2))
 		return false;
-	return min_ttl_applies || lru_gen_turnover_due(census);
+	return min_ttl_applies || lru_gen_aging_due(sizes);
 }
 
 static void begin_aging(struct lruvec *lruvec)
@@ -98,14 +63,13 @@ static bool continue_aging(struct lruvec *lruvec, struct lru_gen_walk *walk)
 		lruvec_lock_irq(lruvec);
 		opened = lru_gen_merge_oldest(gens);
 		if (opened)
-			lru_gen_open(gens);
+			lru_gen_open(gens, lru_gen_now(lruvec));
 		lruvec_unlock_irq(lruvec);
 		walk->budget -= LRU_GEN_LOCK_BATCH;
 	} while (!opened && walk->budget > 0);
 
 	if (opened) {
 		WRITE_ONCE(aging->phase, LRU_GEN_RESTING);
-		WRITE_ONCE(aging->requested, walk->requested);
 		trace_lru_gen_age(lruvec, walk->requested);
 	}
 	return opened;
@@ -114,30 +78,27 @@ static bool continue_aging(struct lruvec *lruvec, struct lru_gen_walk *walk)
 /**
  * lru_gen_age_step - Do a share of the aging, if any is due and nobody else is at it.
  * @lruvec: The lruvec being reclaimed.
- * @census: Its sizes.
+ * @sizes: Its sizes.
  * @walk: The size and scope of the step.
  * @min_ttl_applies: Age by the wall clock too, since min_ttl_ms limits this reclaimer.
  *
- * Return: whether @census is out of date.
+ * Context: May sleep.
+ * Return: whether @sizes is out of date.
  */
-bool lru_gen_age_step(struct lruvec *lruvec, const struct lru_gen_census *census,
+bool lru_gen_age_step(struct lruvec *lruvec, const struct lru_gen_sizes *sizes,
 		      struct lru_gen_walk *walk, bool min_ttl_applies)
 {
 	struct lru_gen_aging *aging = &lruvec->lru_gen.aging;
 	struct lru_gen_gens *gens = &lruvec->lru_gen.gens;
 
-	if (READ_ONCE(aging->phase) == LRU_GEN_RESTING && !aging_due(gens, census, min_ttl_applies))
+	if (READ_ONCE(aging->phase) == LRU_GEN_RESTING && !aging_due(gens, sizes, min_ttl_applies))
 		return false;
 
 	if (!mutex_trylock(&aging->lock))
 		return false;
 
-	/* Mapped file pages still need the rmap's second chance, to outlast read() streams. */
-	if (is_mostly_new(census))
-		walk->may_defer &= ~BIT(LRU_GEN_ANON);
-
-	/* Someone else may have opened a generation since the census. */
-	if (aging->phase == LRU_GEN_RESTING && census->max_seq == gens->max_seq)
+	/* Someone else may have opened a generation since @sizes. */
+	if (aging->phase == LRU_GEN_RESTING && sizes->max_seq == gens->max_seq)
 		begin_aging(lruvec);
 	if (aging->phase != LRU_GEN_RESTING)
 		continue_aging(lruvec, walk);
@@ -153,6 +114,7 @@ bool lru_gen_age_step(struct lruvec *lruvec, const struct lru_gen_census *census
  * @types: The types of folio to look for in page tables.
  * @thorough: Skip no idle process and no cold table.
  *
+ * Context: May sleep.
  * Return: 0, -EINVAL for a future @seq, -EEXIST if another ager came first, or -EINTR.
  */
 int lru_gen_age_now(struct lruvec *lruvec, unsigned long seq, unsigned int types, bool thorough)
@@ -177,7 +139,7 @@ int lru_gen_age_now(struct lruvec *lruvec, unsigned long seq, unsigned int types
 		begin_aging(lruvec);
 
 	while (!err) {
-		walk.budget = REQUESTED_STEP;
+		walk.budget = LRU_GEN_AGING_STEP;
 		if (continue_aging(lruvec, &walk))
 			break;
 		if (fatal_signal_pending(current))

@@ -10,7 +10,7 @@
 
 #include "../internal.h"
 #include "../swap.h"
-#include "internal.h"
+#include "control.h"
 
 #define REQUIRED_FIELDS		3
 #define MAX_FIELDS		5

@@ -8,7 +8,9 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
-#include "internal.h"
+#include "control.h"
+#include "domain.h"
+#include "gens.h"
 
 /* Room for tens of thousands of commands. */
 #define MAX_WRITE	SZ_1M
@@ -99,21 +101,21 @@ static void show_generations(struct seq_file *m, struct lruvec *lruvec)
 {
 	struct lru_gen_gens *gens = &lruvec->lru_gen.gens;
 	struct lru_gen_birth birth[LRU_GEN_NR_GENS];
-	struct lru_gen_census census;
+	struct lru_gen_sizes sizes;
 
 	lruvec_lock_irq(lruvec);
-	lru_gen_take_census(gens, LRU_GEN_ALL_TYPES, MAX_NR_ZONES - 1, &census);
+	lru_gen_count_sizes(gens, LRU_GEN_ALL_TYPES, MAX_NR_ZONES - 1, 0, &sizes);
 	memcpy(birth, gens->birth, sizeof(birth));
 	lruvec_unlock_irq(lruvec);
 
 	for (int age = LRU_GEN_OLDEST_AGE; age >= 0; age--) {
-		seq_printf(m, " %10lu %10u", census.max_seq - age,
+		seq_printf(m, " %10lu %10u", sizes.max_seq - age,
 			   jiffies_to_msecs(jiffies - birth[age].jiffies));
 		for_each_lru_gen_type(type)
 			seq_printf(m, " %10lu ",
-				   census.pages[type][LRU_GEN_PROBATION][age] +
-				   census.pages[type][LRU_GEN_PROTECTED][age] +
-				   (age == LRU_GEN_OLDEST_AGE ? census.doomed[type] : 0));
+				   sizes.pages[type][LRU_GEN_PROBATION][age] +
+				   sizes.pages[type][LRU_GEN_PROTECTED][age] +
+				   (age == LRU_GEN_OLDEST_AGE ? sizes.doomed[type] : 0));
 		seq_putc(m, '\n');
 	}
 }
@@ -132,24 +134,26 @@ static void show_policy(struct seq_file *m, struct lruvec *lruvec)
 {
 	u64 respite[LRU_GEN_NR_CLASSES][LRU_GEN_NR_TYPES];
 	struct lru_gen *lru_gen = &lruvec->lru_gen;
-	struct lru_gen_census census;
+	unsigned long now = lru_gen_now(lruvec);
+	struct lru_gen_sizes sizes;
 
 	lruvec_lock_irq(lruvec);
-	lru_gen_take_census(&lru_gen->gens, LRU_GEN_ALL_TYPES, MAX_NR_ZONES - 1, &census);
-	for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
+	lru_gen_count_sizes(&lru_gen->gens, LRU_GEN_ALL_TYPES, MAX_NR_ZONES - 1, now, &sizes);
+	for_each_lru_gen_class(class)
 		for_each_lru_gen_type(type)
-			respite[class][type] = lru_gen_respite(&lru_gen->feedback, &census, type,
+			respite[class][type] = lru_gen_respite(&lru_gen->feedback, &sizes, type,
 							       class);
 	lruvec_unlock_irq(lruvec);
 
-	for (int class = 0; class < LRU_GEN_NR_CLASSES; class++) {
+	for_each_lru_gen_class(class) {
 		show_types(m, class ? "protected" : "probation",
-			   census.totals[LRU_GEN_ANON][class], census.totals[LRU_GEN_FILE][class]);
+			   sizes.totals[LRU_GEN_ANON][class], sizes.totals[LRU_GEN_FILE][class]);
 		show_types(m, class ? "protected_respite" : "probation_respite",
 			   respite[class][LRU_GEN_ANON], respite[class][LRU_GEN_FILE]);
 	}
-	show_types(m, "doomed", census.doomed[LRU_GEN_ANON], census.doomed[LRU_GEN_FILE]);
-	show_value(m, "clock", READ_ONCE(lru_gen->gens.clock));
+	show_types(m, "doomed", sizes.doomed[LRU_GEN_ANON], sizes.doomed[LRU_GEN_FILE]);
+	show_value(m, "clock", now);
+	show_value(m, "slab_age", data_race(lru_gen->feedback.slab_age));
 	show_value(m, "horizon", READ_ONCE(lru_gen->feedback.horizon));
 }
 
@@ -166,6 +170,7 @@ static void show_events(struct seq_file *m, struct lru_gen_stats *stats)
 		[LRU_GEN_PTES_YOUNG] = "ptes_young",
 		[LRU_GEN_LOOK_AROUNDS] = "look_arounds",
 		[LRU_GEN_MEMCG_VISITS] = "memcg_visits",
+		[LRU_GEN_MEMCG_REVIEWS] = "memcg_reviews",
 		[LRU_GEN_SHARD_LOCKS] = "shard_locks",
 	};
 
@@ -190,6 +195,14 @@ static void show_statistics(struct seq_file *m, struct lruvec *lruvec)
 			   (unsigned long)atomic_long_read(&stats->pages[stat][LRU_GEN_FILE]));
 	show_policy(m, lruvec);
 	show_events(m, stats);
+}
+
+static void show_check(struct seq_file *m, struct lruvec *lruvec)
+{
+	const char *fault = lru_gen_check(lruvec);
+
+	WARN_ONCE(fault, "lru_gen: %s\n", fault);
+	seq_printf(m, "  %s\n", fault ?: "ok");
 }
 
 static int open_records(struct inode *inode, struct file *file)
@@ -248,8 +261,7 @@ static int __init lru_gen_debugfs_init(void)
 	debugfs_create_file("lru_gen", 0644, NULL, show_generations, &generations_fops);
 	debugfs_create_file("lru_gen_full", 0444, NULL, show_statistics, &statistics_fops);
 	if (IS_ENABLED(CONFIG_LRU_GEN_DEBUG))
-		debugfs_create_file("lru_gen_check", 0400, NULL, lru_gen_show_check,
-				    &statistics_fops);
+		debugfs_create_file("lru_gen_check", 0400, NULL, show_check, &statistics_fops);
 	return 0;
 }
 late_initcall(lru_gen_debugfs_init);

@@ -1,150 +1,257 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Evicting from one lruvec, a batch at a time. Part of mm/vmscan.c.
+ * Pricing one lruvec, and evicting from it a batch at a time.
  */
+#include <linux/blkdev.h>
+#include <linux/sched/signal.h>
 
-/* Page-table entries in one step of aging: a walk then outruns eviction many times over. */
-#define LRU_GEN_AGING_STEP	4096
+#include "../internal.h"
+#include "../swap.h"
+#include "reclaim.h"
+
+static void count_sizes(struct lru_gen_scan *scan)
+{
+	struct lru_gen_gens *gens = &scan->lruvec->lru_gen.gens;
+	unsigned long now = lru_gen_now(scan->lruvec);
+
+	lru_gen_count_sizes(gens, scan->general.types, MAX_NR_ZONES - 1, now, &scan->general.sizes);
+	if (scan->own != &scan->general)
+		lru_gen_count_sizes(gens, scan->own->types, scan->request->max_zone, now,
+				    &scan->own->sizes);
+}
+
+void lru_gen_count_again(struct lru_gen_scan *scan)
+{
+	const unsigned long *cache = scan->general.sizes.totals[LRU_GEN_FILE];
+	unsigned long before = cache[LRU_GEN_PROTECTED];
+
+	count_sizes(scan);
+	scan->promoted += cache[LRU_GEN_PROTECTED] - min(before, cache[LRU_GEN_PROTECTED]);
+}
+
+/* Recent evictions count too, since a swap device that is nearly full comes and goes. */
+static bool anon_in_play(struct lruvec *lruvec, int swappiness)
+{
+	struct lru_gen_outcome *outcomes = lruvec->lru_gen.feedback.outcomes[LRU_GEN_ANON];
+
+	/* A stale answer only changes the pace of one scan. */
+	return data_race(outcomes[LRU_GEN_PROBATION].watched || outcomes[LRU_GEN_PROTECTED].watched) ||
+	       (swappiness && lru_gen_can_evict_anon(lruvec));
+}
+
+/* With @slab, the lruvec's slab is on offer too. */
+void lru_gen_begin_scan(struct lru_gen_scan *scan, struct lru_gen_request *request,
+			struct lruvec *lruvec, bool slab)
+{
+	struct lru_gen_view *general = &scan->general, *narrow = &scan->narrow;
+	int swappiness = mem_cgroup_swappiness(lruvec_memcg(lruvec));
+
+	scan->request = request;
+	scan->lruvec = lruvec;
+	scan->promoted = 0;
+	scan->scanned = 0;
+	scan->reclaimed = 0;
+	scan->writing = 0;
+	scan->in_use = 0;
+
+	general->scope = (struct lru_gen_scope){ .swappiness = swappiness, .slab = slab };
+	narrow->scope = general->scope;
+	narrow->scope.slab &= !request->boosted && request->gfp & __GFP_FS;
+	/* A boost may not swap, and would take in its place all the cache that is in use. */
+	if (request->boosted)
+		narrow->scope.min_age[LRU_GEN_PROTECTED] = LRU_GEN_OLDEST_AGE;
+
+	narrow->types = lru_gen_reclaimable_types(request, lruvec, &narrow->scope.swappiness);
+	general->types = narrow->types & BIT(LRU_GEN_ANON) || anon_in_play(lruvec, swappiness) ?
+			 LRU_GEN_ALL_TYPES : BIT(LRU_GEN_FILE);
+
+	scan->own = narrow;
+	if (narrow->types == general->types && narrow->scope.swappiness == swappiness &&
+	    narrow->scope.slab == slab && !request->boosted && !request->min_ttl &&
+	    request->max_zone >= READ_ONCE(lruvec_pgdat(lruvec)->nr_zones) - 1)
+		scan->own = general;
+	count_sizes(scan);
+}
+
+/* Spend some of @budget on aging. Returns false if more is due than that paid for. */
+bool lru_gen_age(struct lru_gen_scan *scan, long *budget)
+{
+	struct lru_gen_request *request = scan->request;
+	struct lru_gen_walk walk = {
+		.types = scan->general.types,
+		.budget = *budget,
+		/* User space that names this cgroup wants its pages now. */
+		.may_defer = !request->proactive || request->target != lruvec_memcg(scan->lruvec),
+	};
+
+	if (!lru_gen_age_step(scan->lruvec, &scan->general.sizes, &walk, request->min_ttl))
+		return true;
+
+	*budget = walk.budget;
+	lru_gen_count_again(scan);
+	return READ_ONCE(scan->lruvec->lru_gen.aging.phase) == LRU_GEN_RESTING;
+}
+
+static void apply_min_ttl(struct lru_gen_scan *scan)
+{
+	struct lru_gen_request *request = scan->request;
+	struct lru_gen_view *own = scan->own;
+	int age = lru_gen_ttl_min_age(scan->lruvec->lru_gen.gens.birth, &own->sizes,
+				      request->min_ttl, jiffies, &request->min_ttl_pending);
+
+	own->scope.min_age[LRU_GEN_PROTECTED] = max(age, request->boosted ? LRU_GEN_OLDEST_AGE : 0);
+	for_each_lru_gen_type(type)
+		request->min_ttl_held |= own->sizes.totals[type][LRU_GEN_PROTECTED] &&
+			lru_gen_oldest_age(&own->sizes, type, LRU_GEN_PROTECTED) < age;
+}
+
+/*
+ * Bring the feedback up to date, and work out the offer, the band and the horizon.
+ *
+ * Context: Takes the lru_lock, with interrupts on.
+ */
+void lru_gen_price(struct lru_gen_scan *scan)
+{
+	struct lru_gen_view *general = &scan->general, *own = scan->own;
+	struct lruvec *lruvec = scan->lruvec;
+	struct lru_gen_domain *domain = lru_gen_domain(scan->request->target, lruvec_pgdat(lruvec));
+	struct lru_gen_feedback *feedback = &lruvec->lru_gen.feedback;
+	unsigned long now, idle;
+
+	if (scan->request->min_ttl)
+		apply_min_ttl(scan);
+
+	lruvec_lock_irq(lruvec);
+	lruvec->lru_gen.anon_stuck = !(general->types & BIT(LRU_GEN_ANON));
+	lru_gen_check_capacity(lruvec);
+
+	now = lru_gen_now(lruvec);
+	lru_gen_count_pressure(lruvec, &general->sizes, scan->promoted, now - feedback->updated_at);
+	scan->promoted = 0;
+	lru_gen_update_feedback(feedback, now);
+
+	scan->offer = lru_gen_make_offer(feedback, &general->sizes, &general->scope);
+	scan->band = lru_gen_band(&scan->offer);
+	idle = lru_gen_report_idle(&domain->coldest, lruvec, scan->offer.displaced_idle,
+				   lru_gen_domain_now(domain));
+	if (scan->offer.kind == LRU_GEN_OFFER_LIST)
+		WRITE_ONCE(feedback->horizon, lru_gen_horizon(&general->sizes, &scan->offer, idle));
+
+	if (own != general)
+		scan->offer = lru_gen_make_offer(feedback, &own->sizes, &own->scope);
+	lruvec_unlock_irq(lruvec);
+}
 
 /* As too_many_isolated(), which goes by the inactive list; probation can be tiny. */
-static void lru_gen_wait_for_isolated(struct pglist_data *pgdat, struct scan_control *sc)
+static void wait_for_isolated(struct pglist_data *pgdat, gfp_t gfp)
 {
 	unsigned long isolated = node_page_state(pgdat, NR_ISOLATED_ANON) +
 				 node_page_state(pgdat, NR_ISOLATED_FILE);
 	unsigned long listed = 0;
 	enum lru_list lru;
 
-	if (current_is_kswapd() || !gfp_has_io_fs(sc->gfp_mask))
+	if (current_is_kswapd() || !gfp_has_io_fs(gfp))
 		return;
 
 	for_each_evictable_lru(lru)
 		listed += node_page_state(pgdat, NR_LRU_BASE + lru);
 
-	/* An eighth stands in for the inactive list's usual share. */
-	if (isolated > listed / 8)
+	if (isolated > listed / LRU_GEN_SLACK_SHARE)
 		reclaim_throttle(pgdat, VMSCAN_THROTTLE_ISOLATED);
 	else
 		wake_throttle_isolated(pgdat);
 }
 
-static void lru_gen_apply_min_ttl(struct lru_gen_run *run, unsigned long ttl)
+static bool offers_folios(struct lru_gen_scan *scan)
 {
-	const struct lru_gen_census *census = &run->census;
-	bool pending = false;
-	int age = lru_gen_ttl_min_age(&run->lruvec->lru_gen.gens, census, ttl, jiffies, &pending);
+	struct lru_gen_scope *scope = &scan->own->scope;
 
-	run->terms.min_age[LRU_GEN_PROTECTED] = max(age, lru_gen_min_protected_age(run->sc));
-	run->sc->min_ttl_pending |= pending;
-	for_each_lru_gen_type(type)
-		run->sc->min_ttl_held |= census->totals[type][LRU_GEN_PROTECTED] &&
-					 lru_gen_oldest_age(census, type, LRU_GEN_PROTECTED) < age;
+	lru_gen_price(scan);
+
+	/* With nothing else left, the lists that were in the way get another try. */
+	if (!scan->offer.kind && scan->request->priority <= LRU_GEN_DESPERATE) {
+		memset(scope->blocked, 0, sizeof(scope->blocked));
+		lru_gen_price(scan);
+	}
+	return scan->offer.kind == LRU_GEN_OFFER_DOOMED || scan->offer.kind == LRU_GEN_OFFER_LIST;
 }
 
-/* Evict until @goal pages are freed or @budget pages have been looked at, aging on the way. */
-static void lru_gen_evict(struct lru_gen_run *run, unsigned long goal, unsigned long budget)
+/* One look clears a folio's accessed bits, and the next can evict it. */
+static unsigned long useful_scan(const struct lru_gen_scan *scan)
 {
-	struct scan_control *sc = run->sc;
-	unsigned long ttl = cgroup_reclaim(sc) || sc->proactive ? 0 : READ_ONCE(lru_gen_min_ttl);
+	return 2 * scan->own->sizes.capacity;
+}
+
+/**
+ * lru_gen_evict - Evict folios, aging on the way.
+ * @scan: Freshly begun.
+ * @goal: The pages to free.
+ * @budget: The most pages to look at.
+ * @last_band: Stop at folios that are dearer than this.
+ *
+ * Return: false if it stopped because of what was on offer.
+ */
+bool lru_gen_evict(struct lru_gen_scan *scan, unsigned long goal, unsigned long budget,
+		   int last_band)
+{
+	struct lru_gen_request *request = scan->request;
 	struct blk_plug plug;
+	bool cheap;
 
-	/* One look clears a folio's accessed bits, and the next can evict it. */
-	budget = min(budget, 2 * run->census.capacity);
-
-	lru_gen_wait_for_isolated(lruvec_pgdat(run->lruvec), sc);
+	budget = min(budget, useful_scan(scan));
+	wait_for_isolated(lruvec_pgdat(scan->lruvec), request->gfp);
 	blk_start_plug(&plug);
 
 	for (;;) {
-		struct lru_gen_walk walk = {
-			.types = run->aged_types,
-			.budget = umax(run->census.capacity >> sc->priority, LRU_GEN_AGING_STEP),
-			.may_defer = sc->proactive ? 0 : LRU_GEN_ALL_TYPES,
-		};
+		long step = max(scan->own->sizes.capacity >> request->priority, LRU_GEN_AGING_STEP);
 
-		/* The budget is now much of the lruvec, and an exit may have ended the shortage. */
-		if (sc->priority <= LRU_GEN_DESPERATE &&
-		    lru_gen_kswapd_done(lruvec_pgdat(run->lruvec), sc))
+		lru_gen_age(scan, &step);
+		cheap = offers_folios(scan) && lru_gen_band(&scan->offer) <= last_band;
+		if (!cheap)
 			break;
 
-		if (lru_gen_age_step(run->lruvec, lru_gen_whole_census(run), &walk, ttl))
-			lru_gen_recount(run);
-		if (ttl)
-			lru_gen_apply_min_ttl(run, ttl);
-
-		if (!lru_gen_evict_batch(run, goal - run->reclaimed) ||
-		    run->reclaimed >= goal || run->scanned >= budget ||
-		    (sc->proactive && signal_pending(current)))
+		lru_gen_evict_batch(scan, goal - scan->reclaimed);
+		if (scan->reclaimed >= goal || scan->scanned >= budget ||
+		    lru_gen_request_done(request))
 			break;
 
 		/* Folios whose writes have ended wait in a per-CPU batch. */
 		lru_add_drain();
-		lru_gen_recount(run);
+		lru_gen_count_again(scan);
 	}
 
 	blk_finish_plug(&plug);
+	return cheap;
 }
 
-/**
- * lru_gen_evict_now - Evict old generations for user space.
- * @lruvec: The lruvec. Its memory.min and memory.low do not apply.
- * @seq: The youngest generation to evict.
- * @swappiness: Up to SWAPPINESS_ANON_ONLY, or LRU_GEN_OWN_SWAPPINESS.
- * @nr_pages: The most pages to evict.
- *
- * Return: 0, -EINVAL if @seq is one of the two youngest or beyond, or -EINTR.
- */
-int lru_gen_evict_now(struct lruvec *lruvec, unsigned long seq, int swappiness,
+/* Evict up to @nr_pages from the generations up to @seq. Returns 0 or -EINTR. */
+int lru_gen_evict_old(struct lru_gen_request *request, struct lruvec *lruvec, unsigned long seq,
 		      unsigned long nr_pages)
 {
-	struct scan_control sc = {
-		.gfp_mask = GFP_KERNEL,
-		.reclaim_idx = MAX_NR_ZONES - 1,
-		.priority = DEF_PRIORITY,
-		.proactive = true,
-		.proactive_swappiness = swappiness == LRU_GEN_OWN_SWAPPINESS ? NULL : &swappiness,
-		.may_swap = true,
-		.may_unmap = true,
-		.may_writepage = true,
-	};
-	unsigned int noreclaim_flag;
-	struct lru_gen_run run;
-	struct blk_plug plug;
+	struct lru_gen_scan scan;
 	unsigned long budget;
-	int err = 0;
 
-	if (seq > READ_ONCE(lruvec->lru_gen.gens.max_seq) - 2)
-		return -EINVAL;
+	lru_gen_begin_scan(&scan, request, lruvec, false);
+	/* Its minimum age must not pass for the lruvec's price. */
+	scan.own = &scan.narrow;
+	lru_gen_count_again(&scan);
 
-	lru_add_drain_all();
-	noreclaim_flag = memalloc_noreclaim_save();
-	set_task_reclaim_state(current, &sc.reclaim_state);
-	blk_start_plug(&plug);
+	for (budget = useful_scan(&scan); scan.scanned < budget && scan.reclaimed < nr_pages;) {
+		unsigned long age = scan.own->sizes.max_seq - seq;
 
-	lru_gen_begin_run(&run, lruvec, &sc);
-	/* A folio that has to be written comes by twice. */
-	budget = 2 * run.census.capacity;
-
-	while (run.scanned < budget && run.reclaimed < nr_pages) {
-		unsigned long age = run.census.max_seq - seq;
-
-		if (signal_pending(current)) {
-			err = -EINTR;
-			break;
-		}
-
+		if (signal_pending(current))
+			return -EINTR;
 		if (age > LRU_GEN_OLDEST_AGE)
 			break;
 
-		for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
-			run.terms.min_age[class] = age;
-		if (!lru_gen_evict_batch(&run, nr_pages - run.reclaimed))
+		for_each_lru_gen_class(class)
+			scan.own->scope.min_age[class] = age;
+		if (!offers_folios(&scan))
 			break;
 
+		lru_gen_evict_batch(&scan, nr_pages - scan.reclaimed);
 		lru_add_drain();
-		lru_gen_recount(&run);
+		lru_gen_count_again(&scan);
 	}
-
-	blk_finish_plug(&plug);
-	set_task_reclaim_state(current, NULL);
-	memalloc_noreclaim_restore(noreclaim_flag);
-	return err;
+	return 0;
 }

@@ -12,12 +12,8 @@
 #include <linux/hash.h>
 #include <linux/slab.h>
 
-#include "internal.h"
+#include "aging.h"
 
-/* One look in the life of a generation, so that no use is older than all of them. */
-#define RECHECK_INTERVAL	LRU_GEN_NR_GENS
-/* An rmap walk costs as much as reading some dozens of entries. */
-#define ENTRIES_PER_ACCESS	32
 /* Bits for each table's worth of RAM. Sharing makes for more tables than that. */
 #define BITS_PER_TABLE		32
 
@@ -33,13 +29,14 @@ bool lru_gen_filter_skips(const struct lru_gen_filter *filter, unsigned long key
 		return false;
 
 	bit = hash_long(key, filter->order);
-	return test_bit(bit, filter->cold) && (bit + seq) % RECHECK_INTERVAL;
+	/* One look in the life of a generation, so that no use is older than all of them. */
+	return test_bit(bit, filter->cold) && (bit + seq) % LRU_GEN_NR_GENS;
 }
 
 /* Record that @young of @seen entries had been accessed. */
 void lru_gen_filter_note(struct lru_gen_filter *filter, unsigned long key, int young, int seen)
 {
-	bool cold = young * ENTRIES_PER_ACCESS < seen;
+	bool cold = young * LRU_GEN_PTES_PER_RMAP < seen;
 	unsigned long bit;
 
 	if (!filter->cold)

@@ -2,9 +2,13 @@
 /*
  * Generations: the lists, their sizes and the folio flags that name them.
  *
- * Callers hold the lru_lock, and keep the vmstat counters in step.
+ * Context: the lru_lock is held, unless a function says otherwise. KUnit has
+ * generations without an lruvec, so the callers assert that. They also keep the
+ * vmstat counters in step.
  */
-#include "internal.h"
+#include <linux/random.h>
+
+#include "gens.h"
 
 static_assert(BIT(LRU_GEN_WIDTH) > LRU_GEN_NR_SLOTS);
 
@@ -21,6 +25,10 @@ void lru_gen_init_gens(struct lru_gen_gens *gens, bool enabled)
 	for (int slot = 0; slot < LRU_GEN_NR_SLOTS; slot++)
 		for (int i = 0; i < LRU_GEN_LISTS_PER_SLOT; i++)
 			INIT_LIST_HEAD(&lru_gen_nth_list(gens, slot, i)->folios);
+
+	for (int i = 0; i < LRU_GEN_LISTS_PER_SLOT; i++)
+		for (int mark = 0; mark < LRU_GEN_NR_MARKS; mark++)
+			INIT_LIST_HEAD(&lru_gen_nth_tail(gens, i)[mark]);
 }
 
 static __always_inline struct lru_gen_list *
@@ -60,7 +68,7 @@ void lru_gen_link(struct lru_gen_gens *gens, struct folio *folio, bool tail)
 	set_mask_bits(&folio->flags.f, LRU_GEN_MASK | LRU_REFS_MASK, lru_gen_slot_flags(slot));
 	list_add(&folio->lru, &list->folios);
 	resize(&list->nr_pages, nr_pages);
-	resize(&gens->nr_pages, nr_pages);
+	resize(&gens->nr_pages[folio_is_file_lru(folio)], nr_pages);
 }
 
 /* Take a folio off its list. It remembers its age, for lru_gen_link() in any lruvec. */
@@ -74,7 +82,7 @@ void lru_gen_unlink(struct lru_gen_gens *gens, struct folio *folio)
 		      min(age << LRU_REFS_PGOFF, LRU_REFS_MASK));
 	list_del(&folio->lru);
 	resize(&folio_list(gens, folio, slot, folio_test_active(folio))->nr_pages, -nr_pages);
-	resize(&gens->nr_pages, -nr_pages);
+	resize(&gens->nr_pages[folio_is_file_lru(folio)], -nr_pages);
 }
 
 /* The flags that decide where a use takes a folio from, and where to. */
@@ -86,24 +94,25 @@ void lru_gen_unlink(struct lru_gen_gens *gens, struct folio *folio)
  * @gens: The generations.
  * @folios: The folios. They move to the head of the youngest generation.
  * @nr: Their number, at least one.
- * @protect: Protect them even if this is their first use.
+ * @use: What is known of the use, for lru_gen_effect_of().
  * @promoted: Receives the number of pages that left probation.
  *
  * Neighbours in a page table tend to share their history, and so their lists.
  *
  * Return: the number of folios dealt with.
  */
-int lru_gen_touch_alike(struct lru_gen_gens *gens, struct folio **folios, int nr, bool protect,
+int lru_gen_touch_alike(struct lru_gen_gens *gens, struct folio **folios, int nr, unsigned int use,
 			long *promoted)
 {
 	unsigned long route = READ_ONCE(folios[0]->flags.f) & ROUTE_FLAGS;
 	bool was_protected = route & BIT(PG_active);
+	bool protect = was_protected ||
+		       lru_gen_effect_of(lru_gen_describe_use(gens, route, use)) == LRU_GEN_PROTECT;
 	unsigned long set = lru_gen_slot_flags(gens->youngest) | BIT(PG_referenced);
 	struct lru_gen_list *from, *to;
 	long nr_pages = 0;
 	int done = 0;
 
-	protect |= !!(route & (BIT(PG_active) | BIT(PG_referenced)));
 	if (protect)
 		set |= BIT(PG_active);
 	from = folio_list(gens, folios[0], lru_gen_flags_slot(route), was_protected);
@@ -123,18 +132,32 @@ int lru_gen_touch_alike(struct lru_gen_gens *gens, struct folio **folios, int nr
 	return done;
 }
 
-/* Left in an old generation, a folio that may not be taken would hide the younger ones. */
-static void pass_over(struct lru_gen_gens *gens, struct lru_gen_list *list, struct folio *folio)
+/* The part of a list that has its oldest folio. It is empty only if the whole list is. */
+struct list_head *lru_gen_oldest_part(struct lru_gen_gens *gens,
+				      const struct lru_gen_source *source, int zone)
 {
-	/* But min_ttl_ms would take a younger generation for proof of use. */
-	if (folio_test_active(folio) && READ_ONCE(lru_gen_min_ttl)) {
-		list_move(&folio->lru, &list->folios);
-		return;
-	}
+	struct list_head *parts = gens->tails[source->type][source->class].folios[zone];
 
-	lru_gen_unlink(gens, folio);
-	lru_gen_forget_age(folio);
-	lru_gen_link(gens, folio, false);
+	for (int mark = LRU_GEN_NR_MARKS - 1; source->slot == LRU_GEN_OLDEST_SLOT && mark >= 0; mark--)
+		if (!list_empty(&parts[mark]))
+			return &parts[mark];
+	return &lru_gen_source_lists(gens, source)[zone].folios;
+}
+
+/* Draw one of @lists in proportion to its pages. Returns -1 if all are empty. */
+int lru_gen_draw_zone(const struct lru_gen_list *lists, int max_zone)
+{
+	unsigned long total = 0;
+	int choice = -1;
+
+	for (int zone = 0; zone <= max_zone; zone++) {
+		unsigned long nr_pages = lists[zone].nr_pages;
+
+		total += nr_pages;
+		if (nr_pages && (choice < 0 || lru_gen_draws_zone(nr_pages, total, get_random_u32())))
+			choice = zone;
+	}
+	return choice;
 }
 
 static bool claim_folio(struct folio *folio)
@@ -157,7 +180,7 @@ static bool claim_folio(struct folio *folio)
  * @source: The list's slot, type and class.
  * @zone: Its zone.
  * @nr_pages: How many pages to look at.
- * @may_unmap: Whether mapped folios are wanted.
+ * @mapped: What to do with mapped folios.
  * @isolated: Receives the folios, each with a reference.
  * @scanned: Receives the number of pages looked at.
  *
@@ -167,11 +190,12 @@ static bool claim_folio(struct folio *folio)
  * Return: the number of pages isolated.
  */
 unsigned long lru_gen_isolate(struct lru_gen_gens *gens, const struct lru_gen_source *source,
-			      int zone, unsigned long nr_pages, bool may_unmap,
+			      int zone, unsigned long nr_pages, enum lru_gen_mapped mapped,
 			      struct list_head *isolated, unsigned long *scanned)
 {
 	struct lru_gen_list *list = &lru_gen_source_lists(gens, source)[zone];
 	unsigned long clear = LRU_GEN_MASK | BIT(PG_active);
+	struct list_head *part = lru_gen_oldest_part(gens, source, zone);
 	unsigned long set = 0, seen = 0, taken = 0;
 
 	if (source->class == LRU_GEN_PROTECTED)
@@ -180,24 +204,30 @@ unsigned long lru_gen_isolate(struct lru_gen_gens *gens, const struct lru_gen_so
 		clear |= BIT(PG_workingset);
 
 	nr_pages = min(nr_pages, list->nr_pages);
-	while (seen < nr_pages && !list_empty(&list->folios)) {
-		struct folio *folio = lru_to_folio(&list->folios);
+	while (seen < nr_pages && !list_empty(part)) {
+		struct folio *folio = lru_to_folio(part);
 		long size = folio_nr_pages(folio);
 
 		seen += size;
-		if (!may_unmap && folio_mapped(folio)) {
-			pass_over(gens, list, folio);
-		} else if (claim_folio(folio)) {
+		if (mapped == LRU_GEN_MAPPED_RENEW && folio_mapped(folio)) {
+			lru_gen_unlink(gens, folio);
+			lru_gen_forget_age(folio);
+			lru_gen_link(gens, folio, false);
+		} else if ((mapped == LRU_GEN_MAPPED_TAKE || !folio_mapped(folio)) &&
+			   claim_folio(folio)) {
 			set_mask_bits(&folio->flags.f, clear, set);
 			list_move(&folio->lru, isolated);
 			taken += size;
 		} else {
 			list_move(&folio->lru, &list->folios);
 		}
+
+		if (list_empty(part))
+			part = lru_gen_oldest_part(gens, source, zone);
 	}
 
 	resize(&list->nr_pages, -taken);
-	resize(&gens->nr_pages, -taken);
+	resize(&gens->nr_pages[source->type], -taken);
 	*scanned = seen;
 	return taken;
 }
@@ -243,14 +273,56 @@ bool lru_gen_merge_oldest(struct lru_gen_gens *gens)
 	return budget;
 }
 
+/* A mark may have been set just after @now was read. On 32 bits the sign cannot tell. */
+static unsigned long time_since(unsigned long then, unsigned long now)
+{
+	return then - now < LRU_GEN_TURNOVER ? 0 : now - then;
+}
+
+/* The last part of @tail that has folios in the zones up to @max_zone, or -1. */
+static int last_mark(const struct lru_gen_tail *tail, int max_zone)
+{
+	for (int mark = LRU_GEN_NR_MARKS - 1; mark >= 0; mark--)
+		for (int zone = 0; zone <= max_zone; zone++)
+			if (!list_empty(&tail->folios[zone][mark]))
+				return mark;
+	return -1;
+}
+
+/* Move the oldest generation's folios behind a new mark, and give up the last one. */
+static void set_mark(struct lru_gen_tail *tail, struct lru_gen_list *lists,
+		     unsigned long used_before)
+{
+	for (int mark = LRU_GEN_NR_MARKS - 1; mark >= 0; mark--) {
+		for (int zone = 0; zone < MAX_NR_ZONES; zone++) {
+			struct list_head *parts = tail->folios[zone];
+
+			list_splice_init(mark ? &parts[mark - 1] : &lists[zone].folios, &parts[mark]);
+		}
+		WRITE_ONCE(tail->used_before[mark], mark ? tail->used_before[mark - 1] : used_before);
+	}
+}
+
 /* Open a generation. The oldest keeps its time of birth, since it keeps its folios. */
-void lru_gen_open(struct lru_gen_gens *gens)
+void lru_gen_open(struct lru_gen_gens *gens, unsigned long now)
 {
 	for (int age = LRU_GEN_OLDEST_AGE - 1; age >= 0; age--) {
 		struct lru_gen_birth *birth = &gens->birth[age];
 
-		WRITE_ONCE(birth->clock, age ? birth[-1].clock : gens->clock);
+		WRITE_ONCE(birth->clock, age ? birth[-1].clock : now);
 		WRITE_ONCE(birth->jiffies, age ? birth[-1].jiffies : jiffies);
+	}
+
+	for_each_lru_gen_type(type) {
+		for_each_lru_gen_class(class) {
+			unsigned long closed = gens->birth[LRU_GEN_OLDEST_AGE - 1].clock;
+			struct lru_gen_tail *tail = &gens->tails[type][class];
+			bool full = last_mark(tail, MAX_NR_ZONES - 1) == LRU_GEN_NR_MARKS - 1;
+
+			if (lru_gen_mark_due(closed - tail->used_before[0],
+					     full ? now - tail->used_before[LRU_GEN_NR_MARKS - 1] : 0))
+				set_mark(tail, gens->lists[LRU_GEN_OLDEST_SLOT][type][class], closed);
+		}
 	}
 
 	WRITE_ONCE(gens->youngest, lru_gen_age_slot(gens, LRU_GEN_OLDEST_AGE - 1));
@@ -269,8 +341,15 @@ void lru_gen_splice(struct lru_gen_gens *child, struct lru_gen_gens *parent)
 			splice_list(lru_gen_nth_list(child, slot, i),
 				    lru_gen_nth_list(parent, slot, i));
 
-	resize(&parent->nr_pages, child->nr_pages);
-	WRITE_ONCE(child->nr_pages, 0);
+	for (int i = 0; i < LRU_GEN_LISTS_PER_SLOT; i++)
+		for (int mark = 0; mark < LRU_GEN_NR_MARKS; mark++)
+			list_splice_tail_init(&lru_gen_nth_tail(child, i)[mark],
+					      &lru_gen_nth_tail(parent, i)[mark]);
+
+	for_each_lru_gen_type(type) {
+		resize(&parent->nr_pages[type], child->nr_pages[type]);
+		WRITE_ONCE(child->nr_pages[type], 0);
+	}
 }
 
 static __always_inline unsigned long count_pages(const struct lru_gen_list *lists, int max_zone)
@@ -282,45 +361,49 @@ static __always_inline unsigned long count_pages(const struct lru_gen_list *list
 	return nr_pages;
 }
 
-/* Count the pages of @types in the zones up to @max_zone. Needs no lock. */
-void lru_gen_take_census(const struct lru_gen_gens *gens, unsigned int types, int max_zone,
-			 struct lru_gen_census *census)
+/* A generation's pages were last used before the next one opened. */
+static unsigned long idle_time(const struct lru_gen_gens *gens, const struct lru_gen_tail *tail,
+			       int age, int max_zone, unsigned long now)
 {
-	unsigned long clock = READ_ONCE(gens->clock);
+	int mark = age == LRU_GEN_OLDEST_AGE ? last_mark(tail, max_zone) : -1;
 
-	memset(census, 0, sizeof(*census));
-	census->max_seq = READ_ONCE(gens->max_seq);
+	if (mark >= 0)
+		return time_since(READ_ONCE(tail->used_before[mark]), now);
+	return age ? time_since(READ_ONCE(gens->birth[age - 1].clock), now) : 0;
+}
 
-	/* A generation's pages were last used before the next one opened. */
-	for (int age = 1; age < LRU_GEN_NR_GENS; age++) {
-		unsigned long idle = clock - READ_ONCE(gens->birth[age - 1].clock);
-
-		/*
-		 * It may have opened since we read the clock, though not millions of
-		 * pages later. On 32 bits the sign cannot tell.
-		 */
-		census->idle[age] = idle < ULONG_MAX - SZ_16M ? idle : 0;
-	}
+/* Count the pages of @types in the zones up to @max_zone. Context: any. */
+void lru_gen_count_sizes(const struct lru_gen_gens *gens, unsigned int types, int max_zone,
+			 unsigned long now, struct lru_gen_sizes *sizes)
+{
+	memset(sizes, 0, sizeof(*sizes));
+	sizes->max_seq = READ_ONCE(gens->max_seq);
+	sizes->open_for = time_since(READ_ONCE(gens->birth[0].clock), now);
 
 	for_each_lru_gen_type(type) {
-		if (!(types & BIT(type)))
+		if (!(types & BIT(type)) || !READ_ONCE(gens->nr_pages[type]))
 			continue;
 
 		for (int age = 0; age < LRU_GEN_NR_GENS; age++) {
 			int slot = lru_gen_age_slot(gens, age);
 
-			for (int class = 0; class < LRU_GEN_NR_CLASSES; class++) {
+			for_each_lru_gen_class(class) {
 				long nr = count_pages(gens->lists[slot][type][class], max_zone);
 
-				census->pages[type][class][age] = nr;
-				census->totals[type][class] += nr;
-				census->capacity += nr;
+				sizes->pages[type][class][age] = nr;
+				sizes->totals[type][class] += nr;
+				sizes->capacity += nr;
 			}
 		}
 
-		census->doomed[type] =
+		for_each_lru_gen_class(class)
+			sizes->idle[type][class] = idle_time(gens, &gens->tails[type][class],
+							     lru_gen_oldest_age(sizes, type, class),
+							     max_zone, now);
+
+		sizes->doomed[type] =
 			count_pages(gens->lists[LRU_GEN_DOOMED_SLOT][type][LRU_GEN_PROBATION],
 				    max_zone);
-		census->capacity += census->doomed[type];
+		sizes->capacity += sizes->doomed[type];
 	}
 }

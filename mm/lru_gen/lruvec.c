@@ -2,8 +2,8 @@
 /*
  * Setting up an lruvec, and folios joining and leaving it.
  */
-#include "internal.h"
-#include "memcg_lru.h"
+#include "domain.h"
+#include "gens.h"
 
 #define CREATE_TRACE_POINTS
 #include <trace/events/lru_gen.h>
@@ -13,36 +13,35 @@ void lru_gen_init_lruvec(struct lruvec *lruvec)
 	struct lru_gen *lru_gen = &lruvec->lru_gen;
 
 	lru_gen_init_gens(&lru_gen->gens, lru_gen_enabled());
-	lru_gen->feedback.busy_at = jiffies;
 	mutex_init(&lru_gen->aging.lock);
 	INIT_LIST_HEAD(&lru_gen->aging.cursor.list);
 	lru_gen->aging.cursor.is_cursor = true;
-	lru_gen->aging.harvested_at = jiffies;
+	lru_gen->aging.walked_at = jiffies;
 }
 
+/* Context: The lru_lock is held, as update_lru_size() asserts. Maybe in an interrupt. */
 bool __lru_gen_add_folio(struct lruvec *lruvec, struct folio *folio, bool tail)
 {
-	struct lru_gen_gens *gens = &lruvec->lru_gen.gens;
-	long nr_pages = folio_nr_pages(folio);
-
 	if (folio_test_unevictable(folio)) {
 		lru_gen_forget_age(folio);
 		return false;
 	}
 
-	/* What reclaim puts back, and what keeps its age or PG_lru, has not arrived. */
-	if (!tail && !folio_test_lru(folio) && !(READ_ONCE(folio->flags.f) & LRU_REFS_MASK))
-		WRITE_ONCE(gens->clock, gens->clock + nr_pages);
+	lru_gen_link(&lruvec->lru_gen.gens, folio, tail);
+	update_lru_size(lruvec, folio_lru_list(folio), folio_zonenum(folio), folio_nr_pages(folio));
+	lru_gen_check_capacity(lruvec);
 
-	lru_gen_link(gens, folio, tail);
-	update_lru_size(lruvec, folio_lru_list(folio), folio_zonenum(folio), nr_pages);
-	lru_gen_note_folios(lruvec);
+	/* The first doomed folio makes this the cheapest lruvec. */
+	if (tail && list_is_singular(&folio->lru))
+		lru_gen_request_review(lruvec);
 	return true;
 }
 
+/* Context: Likewise. */
 void __lru_gen_del_folio(struct lruvec *lruvec, struct folio *folio)
 {
 	lru_gen_unlink(&lruvec->lru_gen.gens, folio);
-	update_lru_size(lruvec, folio_lru_list(folio), folio_zonenum(folio),
-			-folio_nr_pages(folio));
+	lru_gen_count_removal(lruvec, folio_is_file_lru(folio), folio_test_active(folio),
+			      folio_zonenum(folio), folio_nr_pages(folio));
+	lru_gen_check_capacity(lruvec);
 }

@@ -1,174 +1,253 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The queues of the memcg LRU, which spreads global reclaim over a node's memcgs.
+ * The queues of a memcg LRU, which spreads reclaim over the lruvecs of a domain.
  *
- * Members with memory to spare form the old generation, and the rest the young.
- * Within each, members take turns by deficit round robin (Shreedhar and
- * Varghese): one turn in a lap, with a quota in proportion to size. A turn can
- * span many visits, so a reclaimer may stop the moment that it has enough, and
- * whoever comes next goes on with the same member.
+ * Its generations are bands of price. Only the cheapest are served, and their
+ * members take turns by deficit round robin (Shreedhar and Varghese): one turn
+ * in a lap, with a quota in proportion to size. A turn can span many visits, so
+ * a reclaimer may stop the moment that it has enough, and whoever comes next
+ * goes on with the same member. In each queue, those that are due come first.
+ *
+ * A visit finds out if a member has become dearer. That one has become cheaper
+ * is found by reviews, which go round all members in an order of their own.
  *
  * The queues are split into shards, and each reclaimer starts at a random one.
  * A lap ends only when no shard has a turn left in it, so that sharding costs
- * no fairness. A reclaimer that finds only held members due takes a turn from
- * the next lap, but from no later one.
+ * no fairness.
+ *
+ * Context: Any. Each function takes one shard's lock at a time.
  */
-#include <linux/math64.h>
-#include <linux/swap.h>
+#include <linux/spinlock.h>
 
 #include "memcg_lru.h"
 
-/* Young members that one survey looks at: few for its lock, yet more than a visit takes. */
-#define SURVEY_BATCH	4
-/* The mean quota is at least this: two batches, so that a turn pays for its overhead. */
-#define MIN_MEAN_QUOTA	(2 * SWAP_CLUSTER_MAX)
-/* With few members, a lap is still worth one call of each of the root's shrinkers. */
-#define MIN_LAP		(16 * SWAP_CLUSTER_MAX)
-/* A huge folio can overdraw a small quota. The cap keeps its memcg from hiding for long. */
+/* A huge folio can overdraw a small quota. The cap keeps its member from hiding for long. */
 #define MAX_DEBT_LAPS	32
 
-void lru_gen_init_memcg_lru(struct lru_gen_memcg_lru *lru)
+void lru_gen_init_memcg_lru(struct lru_gen_memcg_lru *lru, struct lru_gen_shard *shards,
+			    unsigned int nr_shards)
 {
-	memset(lru, 0, sizeof(*lru));
+	*lru = (struct lru_gen_memcg_lru){ .shards = shards, .nr_shards = nr_shards };
 
-	for (int i = 0; i < LRU_GEN_NR_SHARDS; i++) {
-		struct lru_gen_shard *shard = &lru->shards[i];
-
+	for (struct lru_gen_shard *shard = shards; shard < shards + nr_shards; shard++) {
 		spin_lock_init(&shard->lock);
-		INIT_LIST_HEAD(&shard->survey);
-		for (int gen = 0; gen < LRU_GEN_NR_MEMCG_GENS; gen++)
-			INIT_LIST_HEAD(&shard->queues[gen]);
+		INIT_LIST_HEAD(&shard->changed);
+		INIT_LIST_HEAD(&shard->unchanged);
+		for (int band = 0; band < LRU_GEN_NR_BANDS; band++)
+			INIT_LIST_HEAD(&shard->bands[band]);
 	}
 }
 
-static bool lap_after(unsigned long a, unsigned long b)
+static struct lru_gen_shard *nth_shard(const struct lru_gen_memcg_lru *lru, unsigned int n)
 {
-	return (long)(a - b) > 0;
+	return &lru->shards[n & (lru->nr_shards - 1)];
 }
 
-/*
- * Keep a queue sorted by lap. The tail is ahead only if members ran on while all
- * the due ones were held, and then there are as few of those as of reclaimers.
- */
-static void insert_by_lap(struct list_head *queue, struct lru_gen_member *member)
+/* Only the next lap lies ahead: on 32 bits, a member in a dear band can fall far behind. */
+static bool is_due(const struct lru_gen_member *member, unsigned long lap)
 {
-	struct lru_gen_member *next = list_last_entry_or_null(queue, typeof(*next), queue_link);
+	return member->lap != lap + 1;
+}
 
-	if (!next || !lap_after(next->lap, member->lap)) {
-		list_add_tail(&member->queue_link, queue);
+static void place(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member)
+{
+	struct list_head *queue = &nth_shard(lru, member->shard)->bands[member->band];
+
+	if (is_due(member, atomic_long_read(&lru->lap)))
+		list_move(&member->band_link, queue);
+	else
+		list_move_tail(&member->band_link, queue);
+}
+
+static void count(struct lru_gen_memcg_lru *lru, const struct lru_gen_member *member, int band,
+		  int sign)
+{
+	atomic_add(sign, &lru->nr_members[band]);
+	atomic_long_add(sign * member->size, &lru->sizes[band]);
+}
+
+static void requeue(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member, int band,
+		    unsigned long size)
+{
+	int old_band = member->band;
+
+	if (size != member->size)
+		atomic_long_add(size - member->size, &lru->sizes[old_band]);
+	member->size = size;
+	if (band == old_band)
 		return;
-	}
 
-	list_for_each_entry(next, queue, queue_link)
-		if (!lap_after(member->lap, next->lap))
-			break;
-	list_add_tail(&member->queue_link, &next->queue_link);
+	/* In this order, so that the member is never missing from the counts. */
+	count(lru, member, band, 1);
+	WRITE_ONCE(member->band, band);
+	place(lru, member);
+	count(lru, member, old_band, -1);
 }
 
-static void enqueue(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member, int gen)
+static void set_changed(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member, bool changed)
 {
-	struct lru_gen_shard *shard = &lru->shards[member->shard];
-
-	member->gen = gen;
-	member->lap = atomic_long_read(&lru->laps[gen]) + 1;
-	member->credit = 0;
-	insert_by_lap(&shard->queues[gen], member);
-	if (gen == LRU_GEN_MEMCG_YOUNG)
-		list_add_tail(&member->survey_link, &shard->survey);
-
-	atomic_inc(&lru->nr_members[gen]);
-	WRITE_ONCE(member->queued, true);
-}
-
-static void unlink_member(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member)
-{
-	list_del(&member->queue_link);
-	if (member->gen == LRU_GEN_MEMCG_YOUNG)
-		list_del(&member->survey_link);
-
-	atomic_dec(&lru->nr_members[member->gen]);
+	if (changed != member->changed)
+		atomic_add(changed ? 1 : -1, &lru->nr_changed);
+	WRITE_ONCE(member->changed, changed);
 }
 
 static void dequeue(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member)
 {
-	unlink_member(lru, member);
+	if (!member->queued)
+		return;
+
+	list_del_init(&member->band_link);
+	list_del_init(&member->review_link);
+	count(lru, member, member->band, -1);
+	set_changed(lru, member, false);
 	WRITE_ONCE(member->queued, false);
 }
 
-static void change_gen(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member, int gen)
-{
-	unlink_member(lru, member);
-	enqueue(lru, member, gen);
-}
-
 /* Let a zeroed member join when it first has memory. IDs are dense, so shards fill evenly. */
-void lru_gen_member_online(struct lru_gen_member *member, unsigned int id)
+void lru_gen_member_online(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member,
+			   unsigned int id)
 {
-	member->shard = id % LRU_GEN_NR_SHARDS;
+	member->shard = id & (lru->nr_shards - 1);
+	guard(spinlock_irqsave)(&nth_shard(lru, id)->lock);
+	INIT_LIST_HEAD(&member->band_link);
+	INIT_LIST_HEAD(&member->review_link);
 	WRITE_ONCE(member->online, true);
 }
 
 void lru_gen_member_offline(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member)
 {
-	guard(spinlock_irqsave)(&lru->shards[member->shard].lock);
+	guard(spinlock_irqsave)(&nth_shard(lru, member->shard)->lock);
 	WRITE_ONCE(member->online, false);
-	if (member->queued)
-		dequeue(lru, member);
+	dequeue(lru, member);
 }
 
-void lru_gen_member_join(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member)
+/* Have a member reviewed soon. If it has yet to join, it has nothing to give until then. */
+void lru_gen_member_changed(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member)
 {
-	guard(spinlock_irqsave)(&lru->shards[member->shard].lock);
-	if (member->online && !member->queued)
-		enqueue(lru, member, LRU_GEN_MEMCG_YOUNG);
+	struct lru_gen_shard *shard = nth_shard(lru, member->shard);
+
+	guard(spinlock_irqsave)(&shard->lock);
+	if (!member->online)
+		return;
+
+	if (!member->queued) {
+		WRITE_ONCE(member->band, LRU_GEN_EMPTY_BAND);
+		member->lap = atomic_long_read(&lru->lap);
+		member->credit = 0;
+		count(lru, member, member->band, 1);
+		place(lru, member);
+		WRITE_ONCE(member->queued, true);
+	}
+	list_move_tail(&member->review_link, &shard->changed);
+	set_changed(lru, member, true);
 }
 
 void lru_gen_member_leave(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member)
 {
-	guard(spinlock_irqsave)(&lru->shards[member->shard].lock);
-	if (member->queued)
-		dequeue(lru, member);
+	guard(spinlock_irqsave)(&nth_shard(lru, member->shard)->lock);
+	dequeue(lru, member);
 }
 
-/*
- * Look for memory to spare among the next few young members. The survey has a
- * list of its own, so that being looked at does not change a member's turn.
- */
-void lru_gen_survey(struct lru_gen_memcg_lru *lru, unsigned int shard_id, lru_gen_spare_fn *spare)
+static struct lru_gen_member *begin_review(struct lru_gen_memcg_lru *lru,
+					   struct lru_gen_member *member, unsigned long now,
+					   lru_gen_pin_fn *pin)
 {
-	struct lru_gen_shard *shard = &lru->shards[shard_id];
-	struct lru_gen_member *member, *first = NULL;
+	pin(member);
+	member->reviewed_at = now;
+	set_changed(lru, member, false);
+	list_move_tail(&member->review_link, &nth_shard(lru, member->shard)->unchanged);
+	return member;
+}
+
+/* Begin the review of a member that has changed, in any shard from @first on. It is pinned. */
+struct lru_gen_member *lru_gen_next_changed(struct lru_gen_memcg_lru *lru, unsigned int first,
+					    unsigned long now, lru_gen_pin_fn *pin)
+{
+	for (unsigned int i = 0; i < lru->nr_shards && atomic_read(&lru->nr_changed); i++) {
+		struct lru_gen_shard *shard = nth_shard(lru, first + i);
+
+		if (list_empty(&shard->changed))
+			continue;
+
+		guard(spinlock_irqsave)(&shard->lock);
+		if (!list_empty(&shard->changed))
+			return begin_review(lru, list_first_entry(&shard->changed,
+								  struct lru_gen_member, review_link),
+					    now, pin);
+	}
+	return NULL;
+}
+
+/* Likewise for the member of one shard that has waited longest, if that is long enough. */
+struct lru_gen_member *lru_gen_next_due(struct lru_gen_memcg_lru *lru, unsigned int n,
+					unsigned long now, lru_gen_pin_fn *pin)
+{
+	struct lru_gen_shard *shard = nth_shard(lru, n);
+	struct lru_gen_member *member;
+
+	if (list_empty(&shard->unchanged))
+		return NULL;
 
 	guard(spinlock_irqsave)(&shard->lock);
-	for (int i = 0; i < SURVEY_BATCH && !list_empty(&shard->survey); i++) {
-		member = list_first_entry(&shard->survey, struct lru_gen_member, survey_link);
-		if (member == first)
-			break;
+	member = list_first_entry_or_null(&shard->unchanged, struct lru_gen_member, review_link);
+	if (!member || !lru_gen_review_due(member->reviewed_at, now))
+		return NULL;
+	return begin_review(lru, member, now, pin);
+}
 
-		if (spare(member)) {
-			change_gen(lru, member, LRU_GEN_MEMCG_OLD);
-		} else {
-			list_move_tail(&member->survey_link, &shard->survey);
-			first = first ?: member;
-		}
+/* Unless the review is @finished, the member is due for another at once. */
+void lru_gen_end_review(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member, int band,
+			unsigned long size, bool finished)
+{
+	struct lru_gen_shard *shard = nth_shard(lru, member->shard);
+
+	guard(spinlock_irqsave)(&shard->lock);
+	if (!member->queued)
+		return;
+
+	requeue(lru, member, band, size);
+	if (!finished && !member->changed) {
+		member->reviewed_at -= LRU_GEN_TURNOVER;
+		list_move(&member->review_link, &shard->unchanged);
 	}
 }
 
+unsigned int lru_gen_count_members(const struct lru_gen_memcg_lru *lru, int last_band)
+{
+	unsigned int nr_members = 0;
+
+	for (int band = 0; band <= last_band; band++)
+		nr_members += atomic_read(&lru->nr_members[band]);
+	return nr_members;
+}
+
+/* The cheapest band beyond @after that has members, or else the last. */
+int lru_gen_next_band(const struct lru_gen_memcg_lru *lru, int after)
+{
+	int band = min(after + 1, LRU_GEN_EMPTY_BAND);
+
+	while (band < LRU_GEN_EMPTY_BAND && !atomic_read(&lru->nr_members[band]))
+		band++;
+	return band;
+}
+
 struct search {
-	int gen;
+	int first_band;
+	int last_band;
 	unsigned int first_shard;
-	unsigned long last_lap;
+	unsigned long lap;
+	/* Take a member that someone else holds. */
 	bool share;
 	bool passed_held;
 };
 
 /* Passes over at most one member for each reclaimer at work. */
-static struct lru_gen_member *search_shard(struct lru_gen_shard *shard, struct search *search)
+static struct lru_gen_member *search_queue(struct list_head *queue, struct search *search)
 {
 	struct lru_gen_member *member;
 
-	list_for_each_entry(member, &shard->queues[search->gen], queue_link) {
-		if (lap_after(member->lap, search->last_lap))
+	list_for_each_entry(member, queue, band_link) {
+		if (!is_due(member, search->lap))
 			break;
 		if (!member->holders || search->share)
 			return member;
@@ -180,131 +259,126 @@ static struct lru_gen_member *search_shard(struct lru_gen_shard *shard, struct s
 static bool search_shards(struct lru_gen_memcg_lru *lru, struct search *search,
 			  lru_gen_pin_fn *pin, struct lru_gen_visit *visit)
 {
-	for (int i = 0; i < LRU_GEN_NR_SHARDS; i++) {
-		struct lru_gen_shard *shard;
-		struct lru_gen_member *member;
+	for (unsigned int i = 0; i < lru->nr_shards; i++) {
+		struct lru_gen_shard *shard = nth_shard(lru, search->first_shard + i);
 
-		shard = &lru->shards[(search->first_shard + i) % LRU_GEN_NR_SHARDS];
-		if (list_empty(&shard->queues[search->gen]))
-			continue;
+		for (int band = search->first_band; band <= search->last_band; band++) {
+			struct lru_gen_member *member;
 
-		guard(spinlock_irqsave)(&shard->lock);
-		visit->locks++;
-		member = search_shard(shard, search);
-		if (!member)
-			continue;
+			if (list_empty(&shard->bands[band]))
+				continue;
 
-		pin(member);
-		member->holders++;
-		visit->member = member;
-		visit->lap = member->lap;
-		visit->credit = member->credit;
-		return true;
+			guard(spinlock_irqsave)(&shard->lock);
+			visit->locks++;
+			search->lap = atomic_long_read(&lru->lap);
+			member = search_queue(&shard->bands[band], search);
+			if (!member)
+				continue;
+
+			pin(member);
+			member->holders++;
+			visit->member = member;
+			visit->lap = member->lap;
+			visit->credit = member->credit;
+			visit->band = band;
+			visit->size = member->size;
+			return true;
+		}
 	}
 	return false;
 }
 
+/* Tell @visit how much its member owes, and at what price it may stop. */
+static void set_terms(struct lru_gen_memcg_lru *lru, const struct search *search,
+		      int min_last_band, struct lru_gen_visit *visit)
+{
+	int rival = search->first_band;
+	unsigned int nr_members = 0;
+	long sizes = 0;
+
+	for (int band = search->first_band; band <= search->last_band; band++) {
+		nr_members += atomic_read(&lru->nr_members[band]);
+		sizes += atomic_long_read(&lru->sizes[band]);
+	}
+	if (visit->credit <= 0)
+		visit->quota = lru_gen_quota(visit->size, max(sizes, 0L), nr_members);
+
+	if (visit->band == rival && atomic_read(&lru->nr_members[rival]) <= 1)
+		rival = lru_gen_next_band(lru, rival);
+	visit->last_band = max(lru_gen_last_band_served(rival), min_last_band);
+}
+
 /**
  * lru_gen_pick - Find the member whose turn it is, and hold it.
- * @lru: The node's memcg LRU.
- * @gen: The generation to look in.
+ * @lru: The memcg LRU.
+ * @min_last_band: Serve the bands up to this one, even if there are much cheaper ones.
  * @shard: Where to start.
  * @pin: Keeps the member from being freed. The caller undoes it after lru_gen_put_back().
  * @visit: Receives the hold.
  *
- * Return: false if the generation is empty, or changes too fast to find a member.
+ * Return: false if there is no member, or they change too fast to find one.
  */
-bool lru_gen_pick(struct lru_gen_memcg_lru *lru, int gen, unsigned int shard,
+bool lru_gen_pick(struct lru_gen_memcg_lru *lru, int min_last_band, unsigned int shard,
 		  lru_gen_pin_fn *pin, struct lru_gen_visit *visit)
 {
-	*visit = (struct lru_gen_visit){ .gen = gen };
+	*visit = (struct lru_gen_visit){};
 
-	/* No member is more than two laps ahead. */
-	for (int tries = 0; tries < 4 && atomic_read(&lru->nr_members[gen]); tries++) {
-		long lap = atomic_long_read(&lru->laps[gen]);
-		struct search search = { .gen = gen, .first_shard = shard, .last_lap = lap };
+	/* This lap, the next, and one for a race. */
+	for (int tries = 0; tries < 3; tries++) {
+		struct search search = { .first_band = lru_gen_next_band(lru, -1), .first_shard = shard };
+		long lap = atomic_long_read(&lru->lap);
+		bool found;
 
-		if (search_shards(lru, &search, pin, visit))
-			return true;
-
-		if (!search.passed_held) {
-			atomic_long_cmpxchg(&lru->laps[gen], lap, lap + 1);
-			continue;
+		search.last_band = max(lru_gen_last_band_served(search.first_band), min_last_band);
+		found = search_shards(lru, &search, pin, visit);
+		if (!found && search.passed_held) {
+			search.share = true;
+			found = search_shards(lru, &search, pin, visit);
 		}
-
-		search.last_lap++;
-		if (search_shards(lru, &search, pin, visit))
+		if (found) {
+			set_terms(lru, &search, min_last_band, visit);
 			return true;
-
-		search.last_lap--;
-		search.share = true;
-		if (search_shards(lru, &search, pin, visit))
-			return true;
+		}
+		atomic_long_cmpxchg(&lru->lap, lap, lap + 1);
 	}
 	return false;
 }
 
 /**
  * lru_gen_put_back - End a visit.
- * @lru: The node's memcg LRU.
+ * @lru: The memcg LRU.
  * @visit: The hold, and what came of it.
- * @gen: The generation in which the member now belongs.
  *
  * Return: whether this ended the member's turn.
  */
-bool lru_gen_put_back(struct lru_gen_memcg_lru *lru, struct lru_gen_visit *visit, int gen)
+bool lru_gen_put_back(struct lru_gen_memcg_lru *lru, struct lru_gen_visit *visit)
 {
 	struct lru_gen_member *member = visit->member;
-	struct lru_gen_shard *shard = &lru->shards[member->shard];
 	bool same_turn;
 
-	guard(spinlock_irqsave)(&shard->lock);
+	guard(spinlock_irqsave)(&nth_shard(lru, member->shard)->lock);
 	visit->locks++;
 	member->holders--;
 
-	/* It may have gone offline, or been moved, while it was held. */
-	if (!member->queued || member->gen != visit->gen)
+	/* It may have gone offline, or run empty, while it was held. */
+	if (!member->queued)
 		return false;
 
-	if (gen != member->gen) {
-		change_gen(lru, member, gen);
-		return true;
-	}
+	requeue(lru, member, visit->band, visit->size);
 
 	/* Of several holders, only the first one back grants the quota. */
 	same_turn = member->lap == visit->lap;
 	if (same_turn && visit->credit <= 0 && member->credit <= 0)
-		member->credit = max(member->credit, -MAX_DEBT_LAPS * visit->granted) +
-				 visit->granted;
+		member->credit = max(member->credit, -MAX_DEBT_LAPS * visit->quota) + visit->quota;
 
 	/* Whoever uses up the credit ends the turn, even if its own ended meanwhile. */
 	same_turn |= member->credit > 0 && member->credit <= visit->taken;
 	member->credit -= visit->taken;
-	if (!same_turn || (member->credit > 0 && !visit->forfeit))
+	if (!same_turn || (member->credit > 0 && !visit->exhausted))
 		return false;
 
 	member->credit = min(member->credit, 0L);
-	member->lap++;
-	list_del(&member->queue_link);
-	insert_by_lap(&shard->queues[gen], member);
+	member->lap = atomic_long_read(&lru->lap) + 1;
+	place(lru, member);
 	return true;
-}
-
-/**
- * lru_gen_quota - The pages that a member gives in one turn.
- * @size: What it has.
- * @node_size: What all members have.
- * @nr_members: Their number.
- *
- * A lap takes the same fraction from everyone. It is the smallest that keeps
- * turns efficient, and at least what the classic LRU scans in its first pass.
- *
- * Return: the quota. It is never zero, so that no member is passed over for good.
- */
-unsigned long lru_gen_quota(unsigned long size, unsigned long node_size, unsigned int nr_members)
-{
-	u64 lap = max_t(u64, (u64)nr_members * MIN_MEAN_QUOTA,
-			max(node_size >> DEF_PRIORITY, MIN_LAP));
-
-	return max_t(u64, 1, mul_u64_u64_div_u64(size, lap, max3(node_size, size, 1UL)));
 }

@@ -10,10 +10,7 @@
 #include <linux/node.h>
 #include <linux/sched/mm.h>
 
-#include "internal.h"
-
-/* What an mm that is passed over takes from the budget: a cache miss, or a few entries. */
-#define PASSING_COST	4
+#include "aging.h"
 
 /* For a kernel without the memory controller. */
 static struct lru_gen_mm_list all_mms = {
@@ -36,7 +33,6 @@ void lru_gen_init_mm_list(struct mem_cgroup *memcg)
 
 	spin_lock_init(&list->lock);
 	INIT_LIST_HEAD(&list->links);
-	list->ran_at = jiffies;
 }
 
 void lru_gen_init_mm(struct mm_struct *mm)
@@ -52,16 +48,15 @@ static void link_mm(struct mm_struct *mm, struct mem_cgroup *memcg)
 	guard(spinlock)(&list->lock);
 	/* This memcg's walks have not seen the mm, whether it runs again or not. */
 	WRITE_ONCE(mm->lru_gen.ran_at, jiffies);
-	WRITE_ONCE(mm->lru_gen.memcg, memcg);
+	mm->lru_gen.memcg = memcg;
 	/* Behind every cursor, or a walk might never catch up with a stream of forks. */
 	list_add(&mm->lru_gen.link.list, &list->links);
 }
 
-/* The caller holds the owner's task_lock(), which keeps the memcg from changing unseen. */
+/* Context: Under the owner's task_lock(), which keeps the memcg from changing unseen. */
 void lru_gen_add_mm(struct mm_struct *mm)
 {
 	link_mm(mm, get_mem_cgroup_from_mm(mm));
-	lru_gen_stamp_mm(mm);
 }
 
 /* Neighbours rewrite the pointers under the list's lock, but never to the link itself. */
@@ -80,11 +75,11 @@ void lru_gen_del_mm(struct mm_struct *mm)
 	scoped_guard(spinlock, &mm_list(memcg)->lock)
 		list_del_init(&mm->lru_gen.link.list);
 
-	WRITE_ONCE(mm->lru_gen.memcg, NULL);
+	mm->lru_gen.memcg = NULL;
 	mem_cgroup_put(memcg);
 }
 
-/* The caller holds the owner's task_lock(). A child can move before fork() has added it. */
+/* Context: Under the owner's task_lock(). A child can move before fork() has added it. */
 void lru_gen_migrate_mm(struct mm_struct *mm)
 {
 	struct mem_cgroup *memcg;
@@ -102,31 +97,12 @@ void lru_gen_migrate_mm(struct mm_struct *mm)
 	link_mm(mm, memcg);
 }
 
-void lru_gen_stamp_mm(struct mm_struct *mm)
-{
-	unsigned long now = jiffies;
-	struct lru_gen_mm_list *list;
-
-	WRITE_ONCE(mm->lru_gen.ran_at, now);
-
-	/* The mm may be moving, but a memcg is freed only after a grace period. */
-	guard(rcu)();
-	list = mm_list(READ_ONCE(mm->lru_gen.memcg));
-	if (READ_ONCE(list->ran_at) != now)
-		WRITE_ONCE(list->ran_at, now);
-}
-
-bool lru_gen_ran_within(struct lruvec *lruvec, unsigned long span)
-{
-	return lru_gen_is_within(READ_ONCE(mm_list(lruvec_memcg(lruvec))->ran_at), span);
-}
-
-/* The functions below are called under the lruvec's aging lock. */
-
+/* Context: The aging lock is held. */
 void lru_gen_rewind_mms(struct lruvec *lruvec)
 {
 	struct lru_gen_mm_list *list = mm_list(lruvec_memcg(lruvec));
 
+	lockdep_assert_held(&lruvec->lru_gen.aging.lock);
 	guard(spinlock)(&list->lock);
 	list_move(&lruvec->lru_gen.aging.cursor.list, &list->links);
 }
@@ -138,7 +114,7 @@ static bool wants_walk(struct lruvec *lruvec, struct mm_struct *mm, bool thoroug
 	/* Spans, since on 32 bits the last walk may be too old for time_before(). */
 	unsigned long soon = jiffies + HZ;
 
-	if (thorough || soon - ran_until <= soon - lruvec->lru_gen.aging.harvested_at)
+	if (thorough || soon - ran_until <= soon - lruvec->lru_gen.aging.walked_at)
 		return true;
 
 	lru_gen_count_events(lruvec, LRU_GEN_MMS_IDLE, 1);
@@ -151,6 +127,7 @@ static bool wants_walk(struct lruvec *lruvec, struct mm_struct *mm, bool thoroug
  * @walk: The step. Each entry that is passed over costs some of its budget.
  * @done: Set at the end of the list, where the cursor leaves it.
  *
+ * Context: The aging lock is held.
  * Return: the mm with a reference on mm_users, or NULL if the list or the budget ended.
  */
 struct mm_struct *lru_gen_peek_mm(struct lruvec *lruvec, struct lru_gen_walk *walk, bool *done)
@@ -158,6 +135,7 @@ struct mm_struct *lru_gen_peek_mm(struct lruvec *lruvec, struct lru_gen_walk *wa
 	struct lru_gen_mm_list *list = mm_list(lruvec_memcg(lruvec));
 	struct lru_gen_mm_link *cursor = &lruvec->lru_gen.aging.cursor;
 
+	lockdep_assert_held(&lruvec->lru_gen.aging.lock);
 	guard(spinlock)(&list->lock);
 	for (int i = 0; i < LRU_GEN_LOCK_BATCH; i++) {
 		struct lru_gen_mm_link *next;
@@ -177,18 +155,23 @@ struct mm_struct *lru_gen_peek_mm(struct lruvec *lruvec, struct lru_gen_walk *wa
 		}
 
 		list_move(&cursor->list, &next->list);
-		walk->budget -= PASSING_COST;
+		walk->budget -= LRU_GEN_SKIP_COST;
 	}
 	return NULL;
 }
 
-/* Move the cursor past @mm, unless that has left for another memcg. */
+/*
+ * Move the cursor past @mm, unless that has left for another memcg.
+ *
+ * Context: The aging lock is held.
+ */
 void lru_gen_pass_mm(struct lruvec *lruvec, struct mm_struct *mm)
 {
 	struct lru_gen_mm_list *list = mm_list(lruvec_memcg(lruvec));
 	struct lru_gen_mm_link *cursor = &lruvec->lru_gen.aging.cursor;
 	struct lru_gen_mm_link *link = cursor;
 
+	lockdep_assert_held(&lruvec->lru_gen.aging.lock);
 	guard(spinlock)(&list->lock);
 	list_for_each_entry_continue(link, &list->links, list) {
 		if (link == &mm->lru_gen.link)

@@ -9,7 +9,8 @@
 #include <linux/cgroup.h>
 #include <linux/ctype.h>
 
-#include "internal.h"
+#include "control.h"
+#include "gens.h"
 
 DEFINE_STATIC_KEY_FALSE(lru_gen_ever_enabled);
 
@@ -69,9 +70,12 @@ static struct list_head *generation_list_to_drain(struct lru_gen_gens *gens)
 		int slot = age == LRU_GEN_NR_GENS ? LRU_GEN_DOOMED_SLOT :
 						    lru_gen_age_slot(gens, age);
 
-		for (int i = 0; i < LRU_GEN_LISTS_PER_SLOT; i++)
+		for (int i = 0; i < LRU_GEN_LISTS_PER_SLOT; i++) {
+			struct lru_gen_source source = lru_gen_nth_source(slot, i);
+
 			if (lru_gen_nth_list(gens, slot, i)->nr_pages)
-				return &lru_gen_nth_list(gens, slot, i)->folios;
+				return lru_gen_oldest_part(gens, &source, i % MAX_NR_ZONES);
+		}
 	}
 	return NULL;
 }

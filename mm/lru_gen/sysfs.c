@@ -3,7 +3,7 @@
 #include <linux/kobject.h>
 #include <linux/sysfs.h>
 
-#include "internal.h"
+#include "control.h"
 
 static ssize_t enabled_show(struct kobject *dir, struct kobj_attribute *file, char *page)
 {
@@ -40,12 +40,19 @@ static ssize_t min_ttl_ms_store(struct kobject *dir, struct kobj_attribute *file
 	return size;
 }
 
+static ssize_t policy_show(struct kobject *dir, struct kobj_attribute *file, char *page)
+{
+	return sysfs_emit(page, "respite\n");
+}
+
 static struct kobj_attribute enabled_file = __ATTR_RW(enabled);
 static struct kobj_attribute min_ttl_ms_file = __ATTR_RW(min_ttl_ms);
+static struct kobj_attribute policy_file = __ATTR_RO(policy);
 
 static struct attribute *files[] = {
 	&enabled_file.attr,
 	&min_ttl_ms_file.attr,
+	&policy_file.attr,
 	NULL
 };
 

@@ -15,21 +15,14 @@
 #include <linux/sched/mm.h>
 #include <asm/tlbflush.h>
 
-#include "harvest.h"
-#include "internal.h"
-
-/* What a skipped table, a huge page or a VMA takes from the budget, in entries. */
-#define VISIT_COST	8
-/* A process that has been off the CPU for this long is in no burst of first uses. */
-#define BURST_GAP	(HZ / 10)
-/* Longer than an mmap_lock is held for anything but I/O or reclaim. */
-#define LOCK_PATIENCE	(HZ / 10)
+#include "control.h"
+#include "ptes.h"
 
 struct walker {
 	struct lruvec *lruvec;
 	struct lru_gen_walk *step;
 	bool use_nonleaf;
-	unsigned int skip_new;
+	unsigned int use;
 	bool began;
 };
 
@@ -58,7 +51,7 @@ static int skip_vma(unsigned long start, unsigned long end, struct mm_walk *walk
 		return -EAGAIN;
 	}
 	walker->began = true;
-	walker->step->budget -= VISIT_COST;
+	walker->step->budget -= LRU_GEN_SKIP_COST;
 
 	/* fadvise() may be changing the file's mode, and madvise() other flags of the VMA. */
 	if (!data_race(is_walkable(vma)))
@@ -99,17 +92,17 @@ static bool skip_table(struct walker *walker, pmd_t *pmd, pmd_t entry)
 	return false;
 }
 
-static void walk_table(struct walker *walker, struct lru_gen_harvest *harvest, pmd_t *pmd,
+static void walk_table(struct walker *walker, struct lru_gen_ptes *ptes, pmd_t *pmd,
 		       unsigned long addr, unsigned long end)
 {
 	int nr_entries = (end - addr) >> PAGE_SHIFT;
 	spinlock_t *ptl = NULL;
-	pte_t *pte = pte_offset_map_lock(harvest->vma->vm_mm, pmd, addr, &ptl);
+	pte_t *pte = pte_offset_map_lock(ptes->vma->vm_mm, pmd, addr, &ptl);
 
 	if (!pte)
 		return;
 
-	lru_gen_harvest_ptes(harvest, pte, addr, end);
+	lru_gen_scan_ptes(ptes, pte, addr, end);
 	pte_unmap_unlock(pte, ptl);
 
 	walker->step->budget -= nr_entries;
@@ -120,46 +113,45 @@ static void walk_table(struct walker *walker, struct lru_gen_harvest *harvest, p
 		return;
 
 	lru_gen_filter_note(&lru_gen_table_filter, lru_gen_table_key(walker->lruvec, pmd),
-			    harvest->young + harvest->too_new, nr_entries);
-	if (walker->use_nonleaf && !harvest->left_young)
-		clear_nonleaf_young(harvest->vma, pmd, addr);
+			    ptes->young + ptes->deferred, nr_entries);
+	if (walker->use_nonleaf && !ptes->left_young)
+		clear_nonleaf_young(ptes->vma, pmd, addr);
 }
 
 static int walk_pmd(pmd_t *pmd, unsigned long addr, unsigned long end, struct mm_walk *walk)
 {
 	struct walker *walker = walk->private;
-	struct lru_gen_harvest harvest = {
+	struct lru_gen_ptes ptes = {
 		.lruvec = walker->lruvec,
 		.vma = walk->vma,
 		.types = walker->step->types,
-		/* Program text is protected by its first use. */
-		.skip_new = lru_gen_maps_text(walk->vma) ? 0 : walker->skip_new,
+		.use = walker->use | lru_gen_vma_use(walk->vma),
 	};
 	/* It looks at the entry before it locks, and again afterwards. */
 	spinlock_t *ptl = data_race(pmd_trans_huge_lock(pmd, walk->vma));
 
 	if (ptl) {
-		lru_gen_harvest_pmd(&harvest, pmd, addr);
+		lru_gen_scan_pmd(&ptes, pmd, addr);
 		spin_unlock(ptl);
 	} else {
 		pmd_t entry = pmdp_get_lockless(pmd);
 
 		if (pmd_present(entry) && !skip_table(walker, pmd, entry))
-			walk_table(walker, &harvest, pmd, addr, end);
+			walk_table(walker, &ptes, pmd, addr, end);
 	}
 
-	if (harvest.young)
-		lru_gen_count_events(walker->lruvec, LRU_GEN_PTES_YOUNG, harvest.young);
+	if (ptes.young)
+		lru_gen_count_events(walker->lruvec, LRU_GEN_PTES_YOUNG, ptes.young);
 
 	walker->lruvec->lru_gen.aging.resume_addr = end;
-	walker->step->budget -= VISIT_COST;
+	walker->step->budget -= LRU_GEN_SKIP_COST;
 	return must_pause(walk) ? -EAGAIN : 0;
 }
 
 /* Waiting without a bound would stop the lruvec's aging, which the lock's holder may need. */
 static bool lock_mm(struct mm_struct *mm, bool patient)
 {
-	unsigned long deadline = jiffies + LOCK_PATIENCE;
+	unsigned long deadline = jiffies + LRU_GEN_MOMENT_JIFFIES;
 
 	while (!mmap_read_trylock(mm)) {
 		if (!patient || time_is_before_jiffies(deadline) || fatal_signal_pending(current))
@@ -178,11 +170,11 @@ static bool walk_mm(struct lruvec *lruvec, struct lru_gen_walk *step, struct mm_
 		.walk_lock = PGWALK_RDLOCK,
 	};
 	struct lru_gen_aging *aging = &lruvec->lru_gen.aging;
-	bool in_burst = jiffies - READ_ONCE(mm->lru_gen.ran_at) < BURST_GAP;
+	bool in_burst = jiffies - READ_ONCE(mm->lru_gen.ran_at) < LRU_GEN_MOMENT_JIFFIES;
 	struct walker walker = {
 		.lruvec = lruvec,
 		.step = step,
-		.skip_new = in_burst ? step->may_defer : 0,
+		.use = in_burst && step->may_defer ? LRU_GEN_USE_IN_BURST : 0,
 	};
 	int err = 0;
 
@@ -191,7 +183,7 @@ static bool walk_mm(struct lruvec *lruvec, struct lru_gen_walk *step, struct mm_
 		aging->resume_addr = FIRST_USER_ADDRESS;
 	}
 
-	step->budget -= VISIT_COST;
+	step->budget -= LRU_GEN_SKIP_COST;
 	if (lock_mm(mm, step->requested)) {
 		walker.use_nonleaf = (lru_gen_features() & LRU_GEN_FEATURE_NONLEAF) &&
 				     !mm_has_notifiers(mm);
@@ -213,22 +205,29 @@ static bool walk_mm(struct lruvec *lruvec, struct lru_gen_walk *step, struct mm_
 	return true;
 }
 
+/* Context: The aging lock is held. */
 void lru_gen_begin_walk(struct lruvec *lruvec)
 {
 	struct lru_gen_aging *aging = &lruvec->lru_gen.aging;
 
+	lockdep_assert_held(&aging->lock);
 	aging->walk_began = jiffies;
 	aging->resume_mm = NULL;
 	lru_gen_rewind_mms(lruvec);
 	lru_gen_count_events(lruvec, LRU_GEN_WALKS, 1);
 }
 
-/* Go on with the walk, under the aging lock. Returns true when it is complete. */
+/*
+ * Go on with the walk. Returns true when it is complete.
+ *
+ * Context: The aging lock is held. May sleep.
+ */
 bool lru_gen_walk_step(struct lruvec *lruvec, struct lru_gen_walk *walk)
 {
 	struct lru_gen_aging *aging = &lruvec->lru_gen.aging;
 	bool done = false;
 
+	lockdep_assert_held(&aging->lock);
 	while (!done && walk->budget > 0) {
 		struct mm_struct *mm = lru_gen_peek_mm(lruvec, walk, &done);
 
@@ -244,6 +243,6 @@ bool lru_gen_walk_step(struct lruvec *lruvec, struct lru_gen_walk *walk)
 	}
 
 	if (done)
-		aging->harvested_at = aging->walk_began;
+		aging->walked_at = aging->walk_began;
 	return done;
 }

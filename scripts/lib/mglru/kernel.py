@@ -220,7 +220,8 @@ def _store(image: Path, config: Path | None = None) -> Path:
 
 
 def _store_engine(space: Workspace, folder: Path) -> None:
-    for pattern in (f"{ENGINE}/*.o", f"{ENGINE}/*.gcno", "mm/vmscan.gcno"):
+    patterns = [f"{ENGINE}/{folder}*.{end}" for folder in ("", "policy/") for end in ("o", "gcno")]
+    for pattern in (*patterns, "mm/vmscan.gcno"):
         for path in space.output.glob(pattern):
             cache.update(folder / path.name, path.read_bytes())
 

@@ -10,6 +10,7 @@ SOURCE = "tools/testing/lru_gen"
 INPUTS = (
     f"{SOURCE}/**/*",
     "mm/lru_gen/*.[ch]",
+    "mm/lru_gen/policy/*.[ch]",
     "include/linux/lru_gen*.h",
     "include/trace/events/lru_gen.h",
     "tools/testing/selftests/mm/lru_gen/src/*",

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Access patterns, in integer arithmetic: a seed gives one string on every machine. */
-#include <err.h>
 #include <stdlib.h>
-#include <string.h>
+#include <strings.h>
 
 #include "replay.h"
 
@@ -110,10 +109,10 @@ static const struct pattern patterns[] = {
 const struct pattern *find_pattern(const char *name)
 {
 	for (const struct pattern *pattern = patterns; pattern->name; pattern++) {
-		if (!strcmp(name, pattern->name))
+		if (!strcasecmp(name, pattern->name))
 			return pattern;
 	}
-	errx(1, "'%s' is not a pattern", name);
+	return NULL;
 }
 
 static __u32 *shuffled(__u32 count, __u64 *random)
@@ -140,7 +139,7 @@ void generate_string(struct access_string *string, const struct stream *streams,
 
 	for (s = 0; s < nr_streams; s++) {
 		cursors[s].random = &random;
-		cursors[s].nr_pages = streams[s].region.nr_pages;
+		cursors[s].nr_pages = streams[s].nr_pages;
 		cursors[s].window = streams[s].window;
 		if (streams[s].pattern->ranked)
 			cursors[s].page_of_rank = shuffled(cursors[s].nr_pages, &random);

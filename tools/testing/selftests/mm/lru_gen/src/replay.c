@@ -12,11 +12,13 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "region.h"
 #include "replay.h"
 
 #define MAX_THREADS	256
 
 static struct stream streams[MAX_STREAMS];
+static struct region regions[MAX_STREAMS];
 static int nr_streams;
 static struct access_string string;
 
@@ -42,6 +44,7 @@ static void refuse_arguments(void)
 static void add_stream(const char *text)
 {
 	struct stream *stream = &streams[nr_streams];
+	struct region *region = &regions[nr_streams];
 	char kind[16], pattern[16];
 	__u32 pages;
 
@@ -54,9 +57,12 @@ static void add_stream(const char *text)
 	if (pages > MAX_PAGES - string.nr_pages)
 		errx(1, "the streams can have at most %u pages", MAX_PAGES);
 
-	stream->region.kind = find_region_kind(kind);
-	stream->region.nr_pages = pages;
+	region->kind = find_region_kind(kind);
+	region->nr_pages = pages;
+	stream->nr_pages = pages;
 	stream->pattern = find_pattern(pattern);
+	if (!stream->pattern)
+		errx(1, "'%s' is not a pattern", pattern);
 	stream->first = string.nr_pages;
 	string.nr_pages += pages;
 }
@@ -111,8 +117,8 @@ static void parse_and_build_string(int argc, char **argv)
 
 	if (trace) {
 		read_trace(&string, trace);
-		streams[0].region.kind = find_region_kind(trace_kind);
-		streams[0].region.nr_pages = string.nr_pages;
+		regions[0].kind = find_region_kind(trace_kind);
+		regions[0].nr_pages = string.nr_pages;
 		nr_streams = 1;
 		return;
 	}
@@ -131,8 +137,8 @@ static __u32 warm_up_length(void)
 static void dump(void)
 {
 	for (int s = 0; s < nr_streams; s++)
-		printf("# %s: %u pages from %u\n", region_kinds[streams[s].region.kind],
-		       streams[s].region.nr_pages, streams[s].first);
+		printf("# %s: %u pages from %u\n", region_kinds[regions[s].kind],
+		       regions[s].nr_pages, streams[s].first);
 	for (__u32 i = 0; i < string.length; i++)
 		printf("%u\n", string.accesses[i]);
 }
@@ -149,15 +155,15 @@ static void *perform_accesses(void *unused)
 	__u32 i;
 
 	while ((i = __atomic_fetch_add(&next_access, 1, __ATOMIC_RELAXED)) < end_access) {
-		const struct stream *stream = &streams[nr_streams - 1];
 		__u32 page = string.accesses[i];
+		int s = nr_streams - 1;
 
-		while (page < stream->first)
-			stream--;
-		page -= stream->first;
-		if (stream->region.kind == REGION_ANON && scramble(seed + i) % 100 < write_percent)
-			region_write(&stream->region, page);
-		region_read(&stream->region, page, i);
+		while (page < streams[s].first)
+			s--;
+		page -= streams[s].first;
+		if (regions[s].kind == REGION_ANON && scramble(seed + i) % 100 < write_percent)
+			region_write(&regions[s], page);
+		region_read(&regions[s], page, i);
 	}
 	return unused;
 }
@@ -187,8 +193,8 @@ static void run(void)
 		refuse_arguments();
 	print_references();
 	for (s = 0; s < nr_streams; s++) {
-		streams[s].region.salt = scramble(seed * MAX_STREAMS + s + 1);
-		region_prepare(&streams[s].region, dir);
+		regions[s].salt = scramble(seed * MAX_STREAMS + s + 1);
+		region_prepare(&regions[s], dir);
 	}
 	/* From here on, only the regions take part in reclaim. */
 	if (mlockall(MCL_CURRENT))
@@ -197,9 +203,9 @@ static void run(void)
 
 	join_cgroup(cgroup);
 	for (s = 0; s < nr_streams; s++) {
-		region_map(&streams[s].region);
+		region_map(&regions[s]);
 		if (read_ahead)
-			region_read_ahead(&streams[s].region);
+			region_read_ahead(&regions[s]);
 	}
 	perform(0, warm_up_length());
 	pause_at("warm");

@@ -4,7 +4,6 @@
 
 #include <stdbool.h>
 
-#include "region.h"
 #include "util.h"
 
 #define MAX_ACCESSES	20000000
@@ -15,8 +14,8 @@ struct pattern;
 
 /* A share of the accesses, which follows one pattern over a region of its own. */
 struct stream {
-	struct region region;
 	const struct pattern *pattern;
+	__u32 nr_pages;
 	__u32 weight;
 	/* In pages, for the patterns that use only part of the region at a time. */
 	__u32 window;

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The policy's constants, and the rules that it could do without.
+ *
+ *	LRU_GEN_CONSTANT(name, value, least, most)
+ *	LRU_GEN_RULE(name, summary)
+ *
+ * In the kernel they are fixed. tools/testing/lru_gen includes this file again,
+ * which is why it has no guard, and can then set each constant within its range
+ * and switch each rule off. A rule stays only while that shows a loss.
+ */
+
+/* Time */
+
+/* The three younger generations then span most of a turnover. */
+LRU_GEN_CONSTANT(LRU_GEN_GENS_PER_TURNOVER, 4, 1, 64);
+/* The feedback's sums fade by this share this often: slower than a burst, faster than a phase. */
+LRU_GEN_CONSTANT(LRU_GEN_STEPS_PER_TURNOVER, 16, 2, 256);
+/* Longer than a runnable task waits for a CPU, or an mmap_lock is held without I/O. */
+LRU_GEN_CONSTANT(LRU_GEN_MOMENT_JIFFIES, HZ / 10, 0, 60 * HZ);
+/* Longer than memory that is in use goes untouched, or pressure pauses. */
+LRU_GEN_CONSTANT(LRU_GEN_LULL_JIFFIES, 2 * HZ, 0, 60 * HZ);
+
+/* Respites */
+
+/*
+ * A refault counts for this many steps. A longer watch takes a loop's return for
+ * a reason to keep its pages longer, which cannot help. A shorter one overlooks
+ * reuse that a longer probation would catch.
+ */
+LRU_GEN_CONSTANT(LRU_GEN_WATCH_STEPS, 10, 1, 256);
+/* The prior counts as much as half a batch of refaults. */
+LRU_GEN_CONSTANT(LRU_GEN_PRIOR_REFAULTS, 16, 1, 512);
+/* In turnovers. Silence during the watch says little about the time beyond it. */
+LRU_GEN_CONSTANT(LRU_GEN_MAX_RESPITE, 16, 4, 64);
+/* Slab is scanned this often in the time for which the cheapest page stays away. */
+LRU_GEN_CONSTANT(LRU_GEN_SLAB_ODDS, 4, 1, 64);
+
+/* Admission */
+
+/* Enough to see a quick second use, while a loop loses only this much memory to it. */
+LRU_GEN_CONSTANT(LRU_GEN_MIN_PROBATION_PERCENT, 2, 0, 50);
+/* Of the coldest page's idle time, which in a steady load is partly bad luck. */
+LRU_GEN_CONSTANT(LRU_GEN_HORIZON_PERCENT, 75, 0, 100);
+
+/* Between lruvecs */
+
+/* With one, equal loads on either side of a boundary would be treated unequally. */
+LRU_GEN_CONSTANT(LRU_GEN_BANDS_SERVED, 2, 1, LRU_GEN_NR_BANDS);
+/* Twice in a generation, so that one opens nearly on time. */
+LRU_GEN_CONSTANT(LRU_GEN_REVIEWS_PER_TURNOVER, 8, 1, 256);
+
+/* Effort */
+
+/* At first, pages looked at for each one that is wanted. Lower priorities allow more. */
+LRU_GEN_CONSTANT(LRU_GEN_SCAN_RATIO, 4, 1, 64);
+/* Entries in one step of a walk, which then outruns eviction many times over. */
+LRU_GEN_CONSTANT(LRU_GEN_AGING_STEP, 4096, 64, 1 << 20);
+/* An rmap walk costs as much as reading this many entries. */
+LRU_GEN_CONSTANT(LRU_GEN_PTES_PER_RMAP, 32, 1, 256);
+/* An eighth of a size may be uncounted, isolated or scanned at once before it matters. */
+LRU_GEN_CONSTANT(LRU_GEN_SLACK_SHARE, 8, 2, 256);
+/* From this priority on, reclaim has had three rounds and stops being choosy. */
+LRU_GEN_CONSTANT(LRU_GEN_STRUGGLING, DEF_PRIORITY - 3, 0, DEF_PRIORITY);
+/* From this one on, a kill is near. */
+LRU_GEN_CONSTANT(LRU_GEN_DESPERATE, 2, 1, DEF_PRIORITY);
+
+/* Counters */
+
+/* Of a cache under pressure: a third, and a margin for what is promoted between batches. */
+LRU_GEN_CONSTANT(LRU_GEN_INACTIVE_PERCENT, 38, 0, 100);
+
+/* Rules. Each has its reason where it is applied. */
+
+LRU_GEN_RULE(LRU_GEN_PROTECT_TEXT, "Protecting text at one use");
+LRU_GEN_RULE(LRU_GEN_DEFER_BURSTS, "Leaving a burst for later");
+LRU_GEN_RULE(LRU_GEN_AGE_WHEN_NEW, "Aging when most is new");
+LRU_GEN_RULE(LRU_GEN_MARK_IDLE_TIME, "Marks in the oldest generation");
+LRU_GEN_RULE(LRU_GEN_FEEDBACK, "Learning from refaults");
+LRU_GEN_RULE(LRU_GEN_PROTECTED_COSTS_TWICE, "A protected page costing twice");
+LRU_GEN_RULE(LRU_GEN_DOUBT_NEW_ANON, "New anon's benefit of the doubt");
+LRU_GEN_RULE(LRU_GEN_STREAMS_ARE_FREE, "Streams ignoring swappiness");
+LRU_GEN_RULE(LRU_GEN_ADMIT_BY_DISTANCE, "Admitting by distance");
+LRU_GEN_RULE(LRU_GEN_ADMIT_TO_ROOM, "Admitting to free room");
+LRU_GEN_RULE(LRU_GEN_SHARE_HORIZON, "One horizon for a domain");

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Running the loads, each access when it is due. A load at a rate keeps its
+ * schedule whatever it misses, so that two policies see the same string.
+ */
+#include "world.h"
+
+static bool is_anon(const struct view *view)
+{
+	return view->region->kind == MEMORY_ANON;
+}
+
+static void prepare(struct load *load)
+{
+	for (int i = 0; i < load->nr_parts; i++) {
+		struct view *view = load->parts[i].view;
+
+		if (load->fill && is_anon(view))
+			for (unsigned int page = 0; page < view->region->nr_pages; page++)
+				touch(view, page, true);
+		else if (load->preread && !is_anon(view) && view->region->kind != MEMORY_SLAB)
+			read_through(view);
+	}
+}
+
+static void free_regions(struct load *load, bool anon_only)
+{
+	for (int i = 0; i < load->nr_parts; i++)
+		if (!anon_only || is_anon(load->parts[i].view))
+			region_free_pages(load->parts[i].view->region);
+}
+
+/* Returns the page's number in the world. */
+static u32 access_next(struct load *load)
+{
+	u32 page = load->string.accesses[load->done];
+	int part = load->nr_parts - 1;
+	struct view *view;
+
+	while (page < load->parts[part].first)
+		part--;
+	page -= load->parts[part].first;
+	view = load->parts[part].view;
+	touch(view, page, scramble(load->seed + load->done) % 100 <
+			  (is_anon(view) ? load->writes : load->file_writes));
+	return load->parts[part].first_in_world + page;
+}
+
+static void schedule(struct load *load)
+{
+	if (load->rate)
+		load->due += NSEC_PER_SEC / load->rate;
+	else
+		load->due = machine.now + load->task->waited;
+	load->task->waited = 0;
+
+	if (load->burst && load->done % load->burst == 0)
+		load->due += load->sleep_ms * NSEC_PER_MSEC;
+}
+
+static struct load *next_due(struct world *world)
+{
+	struct load *load, *next = NULL;
+
+	list_for_each_entry(load, &world->loads, link)
+		if (load->done < load->string.length && !load->task->killed &&
+		    (!next || load->due < next->due))
+			next = load;
+	return next;
+}
+
+void run_world(struct world *world)
+{
+	struct access_string *merged = &world->merged;
+	struct watch *watch;
+	struct load *load;
+
+	merged->accesses = alloc_array(merged->length, sizeof(*merged->accesses));
+	merged->length = 0;
+	list_for_each_entry(load, &world->loads, link)
+		load->due = load->start_ms * NSEC_PER_MSEC;
+
+	while ((load = next_due(world))) {
+		if (load->due > machine.now)
+			pass_time(load->due - machine.now);
+		if (!load->done)
+			prepare(load);
+
+		merged->accesses[merged->length++] = access_next(load);
+		if (++load->done <= load->warm_up)
+			load->warm = *load->task;
+		if (load->done == load->warm_up && !world->warm_up)
+			world->warm_up = merged->length;
+
+		if (load->task->killed || (load->free_every && load->done % load->free_every == 0))
+			free_regions(load, load->task->killed);
+		schedule(load);
+
+		list_for_each_entry(watch, &world->watches, link)
+			if (merged->length % watch->every == 0)
+				cgroup_age(watch->memcg);
+	}
+}

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A folio's life, and the per-CPU batches through which mm/folio.c calls the engine. */
+#include "model.h"
+
+static struct folio_batch added, accessed;
+
+/* Charge a folio and put it into its region, but on no list. NULL if @task was killed. */
+struct folio *folio_create(struct task *task, struct region *region, unsigned int index,
+			   unsigned int nr_pages)
+{
+	struct lruvec *lruvec = task_allocate(task, nr_pages);
+	struct folio *folio;
+
+	if (!lruvec)
+		return NULL;
+
+	folio = alloc_array(1, sizeof(*folio));
+	*folio = (struct folio){
+		.lruvec = lruvec,
+		.region = region,
+		.index = index,
+		.nr_pages = nr_pages,
+		.refs = 1,
+	};
+	if (region->kind == MEMORY_ANON)
+		folio_set_swapbacked(folio);
+	for (unsigned int i = 0; i < nr_pages; i++)
+		region->slots[index + i].folio = folio;
+	return folio;
+}
+
+static void add_to_list(struct folio *folio, bool tail)
+{
+	lruvec_lock_irq(folio->lruvec);
+	lru_gen_add_folio(folio->lruvec, folio, tail);
+	folio_set_lru(folio);
+	lruvec_unlock_irq(folio->lruvec);
+}
+
+static void delete_from_list(struct folio *folio)
+{
+	lruvec_lock_irq(folio->lruvec);
+	folio_clear_lru(folio);
+	lru_gen_del_folio(folio->lruvec, folio);
+	lruvec_unlock_irq(folio->lruvec);
+}
+
+void folio_put(struct folio *folio)
+{
+	if (--folio->refs)
+		return;
+
+	if (folio_test_lru(folio))
+		delete_from_list(folio);
+	release(folio->lruvec, folio->nr_pages);
+	free(folio);
+}
+
+void folios_put(struct folio_batch *batch)
+{
+	while (batch->nr)
+		folio_put(batch->folios[--batch->nr]);
+}
+
+/* Take it out of its region. It is freed with its last reference. */
+void folio_remove(struct folio *folio)
+{
+	folio_unmap(folio);
+	folio_cancel_write(folio);
+	for (unsigned int i = 0; i < folio->nr_pages; i++)
+		folio->region->slots[folio->index + i].folio = NULL;
+	folio_put(folio);
+}
+
+/* Returns whether the batch is to be drained now. */
+static bool batch_add(struct folio_batch *batch, struct folio *folio)
+{
+	folio->refs++;
+	batch->folios[batch->nr++] = folio;
+	return batch->nr == FOLIO_BATCH_SIZE || folio_test_large(folio);
+}
+
+static void drain_added(void)
+{
+	for (int i = 0; i < added.nr; i++)
+		add_to_list(added.folios[i], false);
+	folios_put(&added);
+}
+
+void lru_add_drain(void)
+{
+	drain_added();
+	if (accessed.nr)
+		lru_gen_record_batch(&accessed);
+}
+
+void folio_add_lru(struct folio *folio)
+{
+	if (batch_add(&added, folio))
+		drain_added();
+}
+
+void folio_mark_accessed(struct folio *folio)
+{
+	if (lru_gen_mark_accessed(folio))
+		return;
+
+	if (!folio_test_lru(folio))
+		folio_set_active(folio);
+	else if (batch_add(&accessed, folio))
+		lru_gen_record_batch(&accessed);
+}
+
+/* Return a folio that reclaim has isolated. */
+void folio_putback(struct folio *folio)
+{
+	folio_set_lru(folio);
+	add_to_list(folio, false);
+	folio_put(folio);
+}
+
+/* Its write has ended, and reclaim is waiting for it. */
+void folio_rotate(struct folio *folio)
+{
+	if (!folio_test_lru(folio) || folio_test_dirty(folio))
+		return;
+
+	delete_from_list(folio);
+	folio_clear_active(folio);
+	add_to_list(folio, true);
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What stays in one full cgroup: reused memory does, abandoned and use-once memory do not. */
+#include "test.h"
+
+#define LIMIT	MIB_PAGES(24)
+
+static void dead_gives_way(enum memory_kind dead_kind, enum memory_kind working_kind)
+{
+	struct mem_cgroup *memcg = boot(AT_LIMIT, LIMIT);
+	struct view *working = job(memcg, working_kind, LIMIT), *dead;
+
+	/* The working set needs all of the cgroup, so it refaults while any dead page stays. */
+	touch_random(working, LIMIT);
+	dead = used(memcg, dead_kind, LIMIT / 3, 3);
+	touch_random(working, 16 * LIMIT);
+	EXPECT_LE(percent_resident(dead), 4);
+}
+
+VARIANT(dead_gives_way, mapped_to_mapped, MEMORY_MMAP, MEMORY_MMAP);
+VARIANT(dead_gives_way, read_to_read, MEMORY_READ, MEMORY_READ);
+VARIANT(dead_gives_way, anon_to_mapped, MEMORY_ANON, MEMORY_MMAP);
+VARIANT(dead_gives_way, read_to_anon, MEMORY_READ, MEMORY_ANON);
+
+static void a_scan_leaves(enum memory_kind kind, int uses)
+{
+	struct mem_cgroup *memcg = boot(AT_LIMIT, LIMIT);
+	struct view *kept = used(memcg, kind, LIMIT / 3, uses);
+
+	touch_all(stream(memcg, 8 * LIMIT));
+	EXPECT_GE(stolen(memcg), LIMIT);
+	EXPECT_GE(percent_resident(kept), 95);
+}
+
+VARIANT(a_scan_leaves, reused_cache, MEMORY_READ, 3);
+VARIANT(a_scan_leaves, a_heap, MEMORY_ANON, 3);
+
+TEST(text_outlasts_a_mapped_scan_after_one_use)
+{
+	struct mem_cgroup *memcg = boot(AT_LIMIT, LIMIT);
+	struct view *text = used(memcg, MEMORY_TEXT, LIMIT / 3, 1);
+
+	used(memcg, MEMORY_MMAP, 3 * LIMIT, 1);
+	EXPECT_GE(percent_resident(text), 95);
+}
+
+/* Recency alone evicts each page of such a loop just before its turn. */
+static void a_loop_mostly_hits(enum memory_kind kind, int percent_of_limit)
+{
+	long nr_pages = LIMIT * percent_of_limit / 100, misses = 0;
+	struct view *loop = used(boot(AT_LIMIT, LIMIT), kind, nr_pages, 6);
+
+	for (int lap = 0; lap < 8; lap++)
+		misses += touch_all(loop);
+	EXPECT_RANGE(misses / 8, nr_pages - LIMIT, nr_pages - LIMIT + LIMIT / 8);
+}
+
+VARIANT(a_loop_mostly_hits, just_over, MEMORY_READ, 105);
+VARIANT(a_loop_mostly_hits, a_quarter_over, MEMORY_READ, 125);
+VARIANT(a_loop_mostly_hits, mapped, MEMORY_MMAP, 125);
+VARIANT(a_loop_mostly_hits, anon, MEMORY_ANON, 125);
+VARIANT(a_loop_mostly_hits, sixfold, MEMORY_READ, 600);
+
+/* A walk that took the first of them would let the rest pass for a second use. */
+TEST(a_burst_of_accesses_is_one_use)
+{
+	struct mem_cgroup *memcg = boot(AT_LIMIT, LIMIT);
+	const int burst = LIMIT / 11;
+	struct view *scan = job(memcg, MEMORY_MMAP, 100 * burst);
+
+	for (int first = 0; first < 100 * burst; first += burst)
+		for (int i = 0; i < 4; i++)
+			touch_range(scan, first, burst);
+	EXPECT_LE(cgroup_stat(memcg, NR_ACTIVE_FILE), 2 * burst);
+}
+
+/* Otherwise all of its pages would have to go past the rmap before one is freed. */
+TEST(the_first_reclaim_walks)
+{
+	struct mem_cgroup *memcg = boot(AT_LIMIT, LIMIT);
+
+	used(memcg, MEMORY_MMAP, LIMIT / 2, 1);
+	sleep_msecs(1000);
+	reclaim(memcg, 0, LIMIT / 8);
+	EXPECT_RANGE(cgroup_stat(memcg, PGSCAN_FILE), LIMIT / 8, LIMIT / 4);
+}
+
+static void twins_share_reclaim(int swappiness, int least_percent_anon, int most_percent_anon)
+{
+	struct mem_cgroup *memcg = boot(AT_LIMIT, MIB_PAGES(16));
+	struct view *anon = used(memcg, MEMORY_ANON, MIB_PAGES(14), 1);
+	struct view *file = job(memcg, MEMORY_MMAP, MIB_PAGES(14));
+	long from_anon = 0, from_all = 0;
+
+	vm_swappiness = swappiness;
+	for (int i = 0; i < 24 * MIB_PAGES(16); i++) {
+		if (i == 5 * MIB_PAGES(16)) {
+			from_anon = -cgroup_stat(memcg, PGSTEAL_ANON);
+			from_all = -stolen(memcg);
+		}
+		touch_skewed(anon, 1);
+		touch_skewed(file, 1);
+	}
+	from_anon += cgroup_stat(memcg, PGSTEAL_ANON);
+	from_all += stolen(memcg);
+	EXPECT_RANGE(100 * from_anon / from_all, least_percent_anon, most_percent_anon);
+}
+
+VARIANT(twins_share_reclaim, at_1, 1, 0, 10);
+VARIANT(twins_share_reclaim, at_100, 100, 40, 60);
+VARIANT(twins_share_reclaim, at_199, 199, 90, 100);
