@@ -2,6 +2,7 @@
 /* The commands of debugfs's lru_gen. None of them gets as far as an lruvec. */
 #include <linux/ctype.h>
 
+#include "../control.h"
 #include "fixture.h"
 
 #define OWN		LRU_GEN_OWN_SWAPPINESS

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What may be written to /sys/kernel/mm/lru_gen/enabled, or given as lru_gen=. */
+#include "../control.h"
 #include "fixture.h"
 
 #define ALL_FEATURES	(LRU_GEN_FEATURE_CORE | LRU_GEN_FEATURE_WALKS | LRU_GEN_FEATURE_NONLEAF)

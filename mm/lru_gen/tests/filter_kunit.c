@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The filter that lets walks skip cold page tables. */
+#include "../aging.h"
 #include "fixture.h"
 
 #define ORDER		14

@@ -7,7 +7,7 @@
 #include <linux/prandom.h>
 
 #include "../../internal.h"
-#include "../internal.h"
+#include "../gens.h"
 
 static inline void *must_alloc(struct kunit *test, size_t size)
 {
@@ -74,13 +74,18 @@ static inline int folio_age(const struct lru_gen_gens *gens, const struct folio 
 	return lru_gen_slot_age(gens, lru_gen_folio_slot(folio));
 }
 
+static inline void open_at(struct lru_gen_gens *gens, unsigned long now)
+{
+	while (!lru_gen_merge_oldest(gens))
+		;
+	lru_gen_open(gens, now);
+}
+
+/* No time passes. */
 static inline void open_generations(struct lru_gen_gens *gens, int nr)
 {
-	while (nr)
-		if (lru_gen_merge_oldest(gens)) {
-			lru_gen_open(gens);
-			nr--;
-		}
+	while (nr--)
+		open_at(gens, gens->birth[0].clock);
 }
 
 /* Isolate from the list that @folio is on. Returns the pages taken. */
@@ -92,8 +97,8 @@ static inline unsigned long isolate_beside(struct lru_gen_gens *gens, struct fol
 	};
 	unsigned long scanned;
 
-	return lru_gen_isolate(gens, &source, folio_zonenum(folio), nr_pages, true, isolated,
-			       &scanned);
+	return lru_gen_isolate(gens, &source, folio_zonenum(folio), nr_pages, LRU_GEN_MAPPED_TAKE,
+			       isolated, &scanned);
 }
 
 /* Returns whether the folio left probation. */
@@ -101,26 +106,36 @@ static inline bool touch_folio(struct lru_gen_gens *gens, struct folio *folio, b
 {
 	long promoted;
 
-	lru_gen_touch_alike(gens, &folio, 1, protect, &promoted);
+	lru_gen_touch_alike(gens, &folio, 1, protect ? LRU_GEN_USE_SHARED : 0, &promoted);
 	return promoted;
 }
 
-static inline void take_full_census(const struct lru_gen_gens *gens, struct lru_gen_census *census)
+static inline void count_all(const struct lru_gen_gens *gens, unsigned long now,
+			     struct lru_gen_sizes *sizes)
 {
-	lru_gen_take_census(gens, LRU_GEN_ALL_TYPES, MAX_NR_ZONES - 1, census);
+	lru_gen_count_sizes(gens, LRU_GEN_ALL_TYPES, MAX_NR_ZONES - 1, now, sizes);
+}
+
+/* Of file pages on probation, which is where add_folio() puts them. */
+static inline unsigned long idle_time(const struct lru_gen_gens *gens, unsigned long now)
+{
+	struct lru_gen_sizes sizes;
+
+	count_all(gens, now, &sizes);
+	return sizes.idle[LRU_GEN_FILE][LRU_GEN_PROBATION];
 }
 
 static inline const char *verdict(struct lru_gen_gens *gens)
 {
-	return lru_gen_check_gens(gens) ?: "ok";
+	return lru_gen_check_gens(gens, NULL) ?: "ok";
 }
 
-static inline void add_to_census(struct lru_gen_census *census, int type, int class, int age,
-				 unsigned long nr_pages)
+static inline void add_to_sizes(struct lru_gen_sizes *sizes, int type, int class, int age,
+				unsigned long nr_pages)
 {
-	census->pages[type][class][age] += nr_pages;
-	census->totals[type][class] += nr_pages;
-	census->capacity += nr_pages;
+	sizes->pages[type][class][age] += nr_pages;
+	sizes->totals[type][class] += nr_pages;
+	sizes->capacity += nr_pages;
 }
 
 #endif /* _MM_LRU_GEN_TESTS_FIXTURE_H */

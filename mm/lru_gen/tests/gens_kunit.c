@@ -66,8 +66,7 @@ static void births_shift_but_the_oldest_keeps_its_own(struct kunit *test)
 
 	for (int age = 0; age < LRU_GEN_NR_GENS; age++)
 		gens->birth[age] = (struct lru_gen_birth){ 400 - 100 * age, before - 1 - age };
-	gens->clock = 500;
-	open_generations(gens, 1);
+	open_at(gens, 500);
 
 	KUNIT_EXPECT_TRUE(test, time_in_range(gens->birth[0].jiffies, before, jiffies));
 	KUNIT_EXPECT_EQ(test, gens->birth[0].clock, 500);
@@ -81,31 +80,30 @@ static void births_shift_but_the_oldest_keeps_its_own(struct kunit *test)
 
 static void idle_time_runs_from_the_close_wherever_the_clock_wraps(struct kunit *test)
 {
-	struct lru_gen_gens *gens = new_gens(test);
-	struct lru_gen_census census;
-
 	for (unsigned long before_wrap = 0; before_wrap <= 400; before_wrap += 50) {
-		gens->clock = -before_wrap;
-		for (int i = 0; i < LRU_GEN_OLDEST_AGE; i++) {
-			open_generations(gens, 1);
-			gens->clock += 100;
-		}
+		struct lru_gen_gens *gens = new_gens(test);
+		unsigned long now = -before_wrap;
 
-		take_full_census(gens, &census);
-		for (int age = 0; age < LRU_GEN_NR_GENS; age++)
-			KUNIT_EXPECT_EQ(test, census.idle[age], 100 * age);
+		add_folio(test, gens, 0);
+		for (int age = 0; age < LRU_GEN_NR_GENS; age++) {
+			KUNIT_EXPECT_EQ(test, idle_time(gens, now), 100 * age);
+			open_at(gens, now);
+			now += 100;
+		}
 	}
 }
 
-/* A census takes no lock, so it can pair an old clock with a new birth. */
+/* Sizes are counted without the lock, so an old clock can meet a new birth. */
 static void a_birth_ahead_of_the_clock_is_no_idle_time(struct kunit *test)
 {
 	struct lru_gen_gens *gens = new_gens(test);
-	struct lru_gen_census census;
+	struct lru_gen_sizes sizes;
 
-	gens->birth[0].clock = gens->clock + 1;
-	take_full_census(gens, &census);
-	KUNIT_EXPECT_EQ(test, census.idle[1], 0);
+	add_folio(test, gens, 0);
+	open_at(gens, 1);
+	count_all(gens, 0, &sizes);
+	KUNIT_EXPECT_EQ(test, sizes.idle[LRU_GEN_FILE][LRU_GEN_PROBATION], 0);
+	KUNIT_EXPECT_EQ(test, sizes.open_for, 0);
 }
 
 static void a_merge_keeps_the_order_of_arrival(struct kunit *test)
@@ -129,7 +127,7 @@ static void a_merge_keeps_the_order_of_arrival(struct kunit *test)
 static void a_merge_holds_the_lock_for_one_batch(struct kunit *test)
 {
 	struct lru_gen_gens *gens = new_gens(test);
-	struct lru_gen_census census;
+	struct lru_gen_sizes sizes;
 
 	/* Two lists, since the limit is for all of them together. */
 	for (int i = 0; i < 3 * LRU_GEN_LOCK_BATCH / 2; i++)
@@ -137,9 +135,9 @@ static void a_merge_holds_the_lock_for_one_batch(struct kunit *test)
 	open_generations(gens, LRU_GEN_OLDEST_AGE - 1);
 
 	KUNIT_EXPECT_FALSE(test, lru_gen_merge_oldest(gens));
-	take_full_census(gens, &census);
-	KUNIT_EXPECT_EQ(test, census.pages[LRU_GEN_ANON][LRU_GEN_PROBATION][LRU_GEN_OLDEST_AGE] +
-			census.pages[LRU_GEN_FILE][LRU_GEN_PROBATION][LRU_GEN_OLDEST_AGE],
+	count_all(gens, 0, &sizes);
+	KUNIT_EXPECT_EQ(test, sizes.pages[LRU_GEN_ANON][LRU_GEN_PROBATION][LRU_GEN_OLDEST_AGE] +
+			sizes.pages[LRU_GEN_FILE][LRU_GEN_PROBATION][LRU_GEN_OLDEST_AGE],
 			LRU_GEN_LOCK_BATCH);
 	KUNIT_EXPECT_STREQ(test, verdict(gens), "ok");
 	KUNIT_EXPECT_TRUE(test, lru_gen_merge_oldest(gens));

@@ -7,8 +7,8 @@
 #define LONG_AGO	(100 * TTL)
 
 struct scene {
-	struct lru_gen_gens gens;
-	struct lru_gen_census census;
+	struct lru_gen_birth birth[LRU_GEN_NR_GENS];
+	struct lru_gen_sizes sizes;
 	unsigned long now;
 	bool pending;
 };
@@ -21,8 +21,8 @@ static struct scene *new_scene(struct kunit *test, unsigned long now, unsigned l
 
 	scene->now = now;
 	for (int age = 0; age < LRU_GEN_NR_GENS; age++) {
-		scene->gens.birth[age].jiffies = now - since - age * span;
-		add_to_census(&scene->census, LRU_GEN_ANON, LRU_GEN_PROTECTED, age, 1);
+		scene->birth[age].jiffies = now - since - age * span;
+		add_to_sizes(&scene->sizes, LRU_GEN_ANON, LRU_GEN_PROTECTED, age, 1);
 	}
 	return scene;
 }
@@ -30,7 +30,7 @@ static struct scene *new_scene(struct kunit *test, unsigned long now, unsigned l
 static int min_age(struct scene *scene, unsigned long ttl)
 {
 	scene->pending = false;
-	return lru_gen_ttl_min_age(&scene->gens, &scene->census, ttl, scene->now, &scene->pending);
+	return lru_gen_ttl_min_age(scene->birth, &scene->sizes, ttl, scene->now, &scene->pending);
 }
 
 static void a_ttl_of_zero_holds_nothing(struct kunit *test)
@@ -43,7 +43,7 @@ static void a_generation_is_held_until_the_ttl_after_it_closed(struct kunit *tes
 	for (int age = 1; age < LRU_GEN_NR_GENS; age++) {
 		struct scene *scene = new_scene(test, LONG_AGO, 0, TTL / 4);
 
-		scene->now = scene->gens.birth[age - 1].jiffies + TTL - 1;
+		scene->now = scene->birth[age - 1].jiffies + TTL - 1;
 		KUNIT_EXPECT_EQ(test, min_age(scene, TTL), age + 1);
 		scene->now++;
 		KUNIT_EXPECT_EQ(test, min_age(scene, TTL), age);
@@ -83,8 +83,8 @@ static void only_protected_pages_are_worth_waiting_for(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, min_age(scene, TTL), 1);
 	KUNIT_EXPECT_TRUE(test, scene->pending);
 
-	memset(&scene->census, 0, sizeof(scene->census));
-	add_to_census(&scene->census, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, 1);
+	memset(&scene->sizes, 0, sizeof(scene->sizes));
+	add_to_sizes(&scene->sizes, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, 1);
 	KUNIT_EXPECT_EQ(test, min_age(scene, TTL), 1);
 	KUNIT_EXPECT_FALSE(test, scene->pending);
 }

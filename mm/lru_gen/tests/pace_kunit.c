@@ -1,93 +1,155 @@
 // SPDX-License-Identifier: GPL-2.0
-/* How often generations open: by the pages that arrive, and less often when that tells nothing. */
-#include "fixture.h"
+/* The clock of a domain, and how often generations open by it. */
+#include "../domain.h"
+#include "policy.h"
 
-#define CAPACITY	16384UL
-#define BATCH		(CAPACITY / 64)
-
-/* Let @nr_pages arrive in an lruvec of @sizes. Returns the generations that opened. */
-static unsigned long let_arrive(struct lru_gen_gens *gens, const struct lru_gen_census *sizes,
-				unsigned long nr_pages, unsigned long batch)
+static struct lru_gen_domain *new_domain(struct kunit *test, long capacity)
 {
+	struct lru_gen_domain *domain = must_alloc(test, sizeof(*domain));
+
+	atomic_long_set(&domain->capacity, capacity);
+	return domain;
+}
+
+static unsigned long time_to_reclaim(struct kunit *test, long capacity, unsigned long nr_pages,
+				     unsigned long batch)
+{
+	struct lru_gen_domain *domain = new_domain(test, capacity);
+
+	for (unsigned long taken = 0; taken < nr_pages; taken += batch)
+		lru_gen_advance_clock(domain, batch);
+	return lru_gen_domain_now(domain);
+}
+
+static void reclaiming_the_capacity_takes_one_turnover(struct kunit *test)
+{
+	for (unsigned long size = 1000; size <= SZ_1G; size *= 10) {
+		unsigned long time = time_to_reclaim(test, size, size, size / 100);
+
+		KUNIT_EXPECT_LE(test, time, LRU_GEN_TURNOVER);
+		KUNIT_EXPECT_GE(test, time, LRU_GEN_TURNOVER - LRU_GEN_TURNOVER / 1000);
+	}
+}
+
+static void batches_too_small_to_move_the_clock_add_up(struct kunit *test)
+{
+	unsigned long nr_pages = SZ_1G / LRU_GEN_TURNOVER;
+
+	KUNIT_EXPECT_EQ(test, time_to_reclaim(test, SZ_1G, 1, 1), 0);
+	KUNIT_EXPECT_EQ(test, time_to_reclaim(test, SZ_1G, nr_pages, 1), 1);
+}
+
+/* The capacity is a sum of estimates, and lags behind. */
+static void one_batch_takes_a_turnover_at_most(struct kunit *test)
+{
+	static const long capacities[] = { -1000, 0, 1, 511 };
+
+	for (int i = 0; i < ARRAY_SIZE(capacities); i++)
+		KUNIT_EXPECT_EQ(test, time_to_reclaim(test, capacities[i], 512, 512),
+				LRU_GEN_TURNOVER);
+}
+
+static bool is_due(int class, int age, unsigned long nr_pages, unsigned long open_for)
+{
+	struct lru_gen_sizes sizes = { .open_for = open_for };
+
+	add_to_sizes(&sizes, LRU_GEN_ANON, class, age, nr_pages);
+	return lru_gen_aging_due(&sizes);
+}
+
+static void a_generation_is_open_for_one_span(struct kunit *test)
+{
+	KUNIT_EXPECT_FALSE(test, is_due(LRU_GEN_PROTECTED, 0, CAPACITY, 0));
+	KUNIT_EXPECT_FALSE(test, is_due(LRU_GEN_PROTECTED, 0, CAPACITY, LRU_GEN_SPAN - 1));
+	KUNIT_EXPECT_TRUE(test, is_due(LRU_GEN_PROTECTED, 0, CAPACITY, LRU_GEN_SPAN));
+}
+
+static void nothing_is_due_without_pages(struct kunit *test)
+{
+	KUNIT_EXPECT_FALSE(test, is_due(LRU_GEN_PROBATION, 0, 0, 0));
+	KUNIT_EXPECT_FALSE(test, is_due(LRU_GEN_PROBATION, 0, 0, LRU_GEN_LONGEST));
+}
+
+/* The clock stands still while memory fills. */
+static void aging_is_due_at_once_when_most_pages_are_new(struct kunit *test)
+{
+	struct lru_gen_sizes sizes = {};
+
+	add_to_sizes(&sizes, LRU_GEN_FILE, LRU_GEN_PROBATION, 1, CAPACITY);
+	add_to_sizes(&sizes, LRU_GEN_FILE, LRU_GEN_PROBATION, 0, CAPACITY * 3 / 4);
+	KUNIT_EXPECT_FALSE(test, lru_gen_aging_due(&sizes));
+	add_to_sizes(&sizes, LRU_GEN_ANON, LRU_GEN_PROBATION, 0, CAPACITY * 3 / 4);
+	KUNIT_EXPECT_TRUE(test, lru_gen_aging_due(&sizes));
+
+	KUNIT_EXPECT_FALSE(test, is_due(LRU_GEN_PROBATION, 0, SWAP_CLUSTER_MAX, 0));
+}
+
+/* Returns the generations that open while @nr_pages are reclaimed from a steady @size. */
+static unsigned long let_reclaim(struct kunit *test, unsigned long size, unsigned long nr_pages,
+				 unsigned long batch)
+{
+	struct lru_gen_domain *domain = new_domain(test, size);
+	struct lru_gen_gens *gens = new_gens(test);
 	unsigned long seq = gens->max_seq;
 
-	for (unsigned long arrived = 0; arrived < nr_pages; arrived += batch) {
-		struct lru_gen_census census;
+	for (unsigned long taken = 0; taken < nr_pages; taken += batch) {
+		struct lru_gen_sizes sizes;
 
-		gens->clock += batch;
-		take_full_census(gens, &census);
-		memcpy(census.pages, sizes->pages, sizeof(census.pages));
-		memcpy(census.totals, sizes->totals, sizeof(census.totals));
-		census.capacity = sizes->capacity;
-		open_generations(gens, lru_gen_turnover_due(&census));
+		lru_gen_advance_clock(domain, batch);
+		count_all(gens, lru_gen_domain_now(domain), &sizes);
+		if (is_due(LRU_GEN_PROTECTED, 0, size, sizes.open_for))
+			open_at(gens, lru_gen_domain_now(domain));
 	}
 	return gens->max_seq - seq;
 }
 
-static struct lru_gen_census *protected_pages(struct kunit *test, int age, unsigned long nr_pages)
-{
-	struct lru_gen_census *sizes = must_alloc(test, sizeof(*sizes));
-
-	add_to_census(sizes, LRU_GEN_ANON, LRU_GEN_PROTECTED, age, nr_pages);
-	return sizes;
-}
-
-static void nothing_is_due_while_nothing_arrives(struct kunit *test)
-{
-	KUNIT_EXPECT_FALSE(test, lru_gen_turnover_due(protected_pages(test, 0, 0)));
-	KUNIT_EXPECT_FALSE(test, lru_gen_turnover_due(protected_pages(test, 0, CAPACITY)));
-}
-
-static void a_turnover_of_memory_opens_a_few_generations(struct kunit *test)
+static void a_turnover_opens_a_few_generations_at_any_size(struct kunit *test)
 {
 	for (unsigned long size = CAPACITY; size <= 1024 * CAPACITY; size *= 32) {
-		unsigned long opened = let_arrive(new_gens(test), protected_pages(test, 0, size),
-						  4 * size, size / 64);
+		unsigned long opened = let_reclaim(test, size, 4 * size, size / 256);
 
-		KUNIT_EXPECT_GE(test, opened, 4);
-		KUNIT_EXPECT_LE(test, opened, 4 * 16);
+		KUNIT_EXPECT_GE(test, opened, 3 * LRU_GEN_GENS_PER_TURNOVER);
+		KUNIT_EXPECT_LE(test, opened, 4 * LRU_GEN_GENS_PER_TURNOVER);
 	}
 }
 
 static void a_tiny_lruvec_does_not_age_at_every_page(struct kunit *test)
 {
-	unsigned long opened = let_arrive(new_gens(test), protected_pages(test, 0, 4), 1024, 1);
+	unsigned long opened = let_reclaim(test, 4, 1024, 1);
 
 	KUNIT_EXPECT_GT(test, opened, 0);
-	KUNIT_EXPECT_LE(test, opened, 1024 / 8);
-}
-
-static void idle_protected_pages_slow_the_aging(struct kunit *test)
-{
-	struct lru_gen_census *idle = protected_pages(test, LRU_GEN_OLDEST_AGE, CAPACITY);
-	struct lru_gen_census *busy = protected_pages(test, 0, CAPACITY);
-
-	KUNIT_EXPECT_LT(test, let_arrive(new_gens(test), idle, 16 * CAPACITY, BATCH),
-			let_arrive(new_gens(test), busy, 16 * CAPACITY, BATCH));
+	KUNIT_EXPECT_LE(test, opened, 1024 / SWAP_CLUSTER_MAX * LRU_GEN_GENS_PER_TURNOVER);
 }
 
 static void aging_never_stops_however_long_pages_lie_idle(struct kunit *test)
 {
-	struct lru_gen_census *census = protected_pages(test, LRU_GEN_OLDEST_AGE, CAPACITY);
+	struct lru_gen_sizes sizes = { .open_for = LRU_GEN_SPAN };
 
-	census->idle[1] = 256 * CAPACITY;
-	for (int age = 2; age < LRU_GEN_NR_GENS; age++)
-		census->idle[age] = LONG_MAX;
-	KUNIT_EXPECT_TRUE(test, lru_gen_turnover_due(census));
+	add_to_sizes(&sizes, LRU_GEN_ANON, LRU_GEN_PROTECTED, LRU_GEN_OLDEST_AGE, CAPACITY);
+	sizes.idle[LRU_GEN_ANON][LRU_GEN_PROTECTED] = LONG_MAX;
+	KUNIT_EXPECT_TRUE(test, lru_gen_aging_due(&sizes));
 }
 
-/* A 32-bit machine gets there with 8 TiB of allocations and no pressure. */
+/* On 32 bits, a cgroup that sleeps through its neighbours' pressure gets there. */
 static void aging_is_due_after_half_the_range_of_the_clock(struct kunit *test)
 {
-	KUNIT_EXPECT_EQ(test, let_arrive(new_gens(test), protected_pages(test, 0, CAPACITY), 1,
-					 LONG_MAX + 2UL), 1);
+	struct lru_gen_gens *gens = new_gens(test);
+	struct lru_gen_sizes sizes;
+
+	add_folio(test, gens, 0);
+	count_all(gens, LONG_MAX + 2UL, &sizes);
+	KUNIT_EXPECT_TRUE(test, lru_gen_aging_due(&sizes));
 }
 
 static struct kunit_case cases[] = {
-	KUNIT_CASE(nothing_is_due_while_nothing_arrives),
-	KUNIT_CASE(a_turnover_of_memory_opens_a_few_generations),
+	KUNIT_CASE(reclaiming_the_capacity_takes_one_turnover),
+	KUNIT_CASE(batches_too_small_to_move_the_clock_add_up),
+	KUNIT_CASE(one_batch_takes_a_turnover_at_most),
+	KUNIT_CASE(a_generation_is_open_for_one_span),
+	KUNIT_CASE(nothing_is_due_without_pages),
+	KUNIT_CASE(aging_is_due_at_once_when_most_pages_are_new),
+	KUNIT_CASE(a_turnover_opens_a_few_generations_at_any_size),
 	KUNIT_CASE(a_tiny_lruvec_does_not_age_at_every_page),
-	KUNIT_CASE(idle_protected_pages_slow_the_aging),
 	KUNIT_CASE(aging_never_stops_however_long_pages_lie_idle),
 	KUNIT_CASE(aging_is_due_after_half_the_range_of_the_clock),
 	{}

@@ -6,37 +6,37 @@
 #include "fixture.h"
 
 #define CAPACITY	16384UL
-#define HISTORY_STEP	(CAPACITY / 64)
+#define SOON		1
 
 struct policy {
-	struct lru_gen lru_gen;
-	struct lru_gen_census census;
+	struct lru_gen_feedback feedback;
+	struct lru_gen_sizes sizes;
+	unsigned long now;
 };
 
-/* It has no pages yet. Its oldest generation has been idle for one turnover. */
+/* It has no pages yet. */
 static inline struct policy *new_policy(struct kunit *test)
 {
 	struct policy *policy = must_alloc(test, sizeof(*policy));
 
-	lru_gen_init_gens(&policy->lru_gen.gens, true);
-	for (int age = 0; age < LRU_GEN_NR_GENS; age++)
-		policy->census.idle[age] = CAPACITY * age / LRU_GEN_OLDEST_AGE;
+	lru_gen_init_feedback(&policy->feedback, policy->now);
 	return policy;
 }
 
 static inline void pass_time(struct policy *policy, unsigned long time)
 {
-	struct lru_gen *lru_gen = &policy->lru_gen;
-
-	lru_gen->gens.clock += time;
-	lru_gen_update_feedback(&lru_gen->feedback, &policy->census, lru_gen->gens.clock);
+	policy->now += time;
+	lru_gen_update_feedback(&policy->feedback, policy->now);
 }
 
+/* Pages of the oldest age have been idle for one turnover. */
 static inline void populate(struct policy *policy, int type, int class, int age,
 			    unsigned long nr_pages)
 {
-	add_to_census(&policy->census, type, class, age, nr_pages);
-	pass_time(policy, 0);
+	unsigned long *idle = &policy->sizes.idle[type][class];
+
+	add_to_sizes(&policy->sizes, type, class, age, nr_pages);
+	*idle = max(*idle, LRU_GEN_TURNOVER * age / LRU_GEN_OLDEST_AGE);
 }
 
 /* Its four kinds of list are equally long and equally old. */
@@ -45,24 +45,37 @@ static inline struct policy *new_even_policy(struct kunit *test)
 	struct policy *policy = new_policy(test);
 
 	for_each_lru_gen_type(type)
-		for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
+		for_each_lru_gen_class(class)
 			populate(policy, type, class, LRU_GEN_OLDEST_AGE, CAPACITY / 4);
 	return policy;
 }
 
-/* For several turnovers, evict from one list, and have @percent return after @distance. */
+/* For 16 turnovers, evict from one list, and have @percent return after @distance. */
 static inline void evict_and_refault(struct policy *policy, int type, int class, int percent,
 				     unsigned long distance)
 {
-	struct lru_gen_ghost ghost = { .distance = distance, .used = true, .protected = class };
-	struct lru_gen_feedback *feedback = &policy->lru_gen.feedback;
+	struct lru_gen_refault refault = { .distance = distance, .used = true, .protected = class };
+	unsigned long batch = CAPACITY / 64;
 
-	for (unsigned long time = 0; time < 16 * CAPACITY; time += HISTORY_STEP) {
-		lru_gen_note_eviction(feedback, type, class, HISTORY_STEP);
-		if (percent)
-			lru_gen_judge_refault(feedback, type, HISTORY_STEP * percent / 100, &ghost);
-		pass_time(policy, HISTORY_STEP);
+	for (int i = 0; i < 16 * 64; i++) {
+		lru_gen_note_eviction(&policy->feedback, type, class, batch);
+		lru_gen_note_refault(&policy->feedback, type, batch * percent / 100, &refault);
+		pass_time(policy, LRU_GEN_TURNOVER / 64);
 	}
+}
+
+static inline struct lru_gen_offer make_offer(struct policy *policy,
+					      const struct lru_gen_scope *scope)
+{
+	return lru_gen_make_offer(&policy->feedback, &policy->sizes, scope);
+}
+
+/* To a reclaimer that has no preference, and leaves slab alone. */
+static inline struct lru_gen_offer even_offer(struct policy *policy)
+{
+	struct lru_gen_scope scope = { .swappiness = MAX_SWAPPINESS / 2 };
+
+	return make_offer(policy, &scope);
 }
 
 #endif /* _MM_LRU_GEN_TESTS_POLICY_H */

@@ -9,22 +9,22 @@ static void sizes_follow_a_large_folio_between_lists(struct kunit *test)
 {
 	struct lru_gen_gens *gens = new_gens(test);
 	struct folio *folio = add_folio(test, gens, 4);
-	struct lru_gen_census census;
-	const unsigned long *probation = census.pages[LRU_GEN_FILE][LRU_GEN_PROBATION];
+	struct lru_gen_sizes sizes;
+	const unsigned long *probation = sizes.pages[LRU_GEN_FILE][LRU_GEN_PROBATION];
 
 	add_folio(test, gens, 0);
 	open_generations(gens, LRU_GEN_OLDEST_AGE);
-	take_full_census(gens, &census);
+	count_all(gens, 0, &sizes);
 	KUNIT_EXPECT_EQ(test, probation[LRU_GEN_OLDEST_AGE], 17);
 
 	touch_folio(gens, folio, true);
-	take_full_census(gens, &census);
+	count_all(gens, 0, &sizes);
 	KUNIT_EXPECT_EQ(test, probation[LRU_GEN_OLDEST_AGE], 1);
-	KUNIT_EXPECT_EQ(test, census.pages[LRU_GEN_FILE][LRU_GEN_PROTECTED][0], 16);
-	KUNIT_EXPECT_EQ(test, gens->nr_pages, 17);
+	KUNIT_EXPECT_EQ(test, sizes.pages[LRU_GEN_FILE][LRU_GEN_PROTECTED][0], 16);
+	KUNIT_EXPECT_EQ(test, lru_gen_nr_pages(gens), 17);
 
 	lru_gen_unlink(gens, folio);
-	KUNIT_EXPECT_EQ(test, gens->nr_pages, 1);
+	KUNIT_EXPECT_EQ(test, lru_gen_nr_pages(gens), 1);
 	KUNIT_EXPECT_STREQ(test, verdict(gens), "ok");
 }
 
@@ -37,33 +37,35 @@ static void folios_move_together_only_while_they_are_alike(struct kunit *test)
 		new_folio(test, LRU_GEN_ANON, ZONE_NORMAL, 0),
 	};
 	long promoted;
+	int moved;
 
 	for (int i = 0; i < ARRAY_SIZE(folios); i++)
 		lru_gen_link(gens, folios[i], false);
 
-	KUNIT_EXPECT_EQ(test, lru_gen_touch_alike(gens, folios, 3, true, &promoted), 2);
+	moved = lru_gen_touch_alike(gens, folios, 3, LRU_GEN_USE_SHARED, &promoted);
+	KUNIT_EXPECT_EQ(test, moved, 2);
 	KUNIT_EXPECT_EQ(test, promoted, 5);
 	KUNIT_EXPECT_FALSE(test, folio_test_active(folios[2]));
 	KUNIT_EXPECT_STREQ(test, verdict(gens), "ok");
 }
 
-static void a_census_counts_only_what_the_reclaimer_can_reach(struct kunit *test)
+static void sizes_count_only_what_the_reclaimer_can_reach(struct kunit *test)
 {
 	struct lru_gen_gens *gens = new_gens(test);
-	struct lru_gen_census census;
+	struct lru_gen_sizes sizes;
 
 	lru_gen_link(gens, new_folio(test, LRU_GEN_FILE, ZONE_NORMAL, 0), false);
 	lru_gen_link(gens, new_folio(test, LRU_GEN_FILE, ZONE_NORMAL, 1), true);
 	lru_gen_link(gens, new_folio(test, LRU_GEN_FILE, ZONE_MOVABLE, 2), false);
 	lru_gen_link(gens, new_folio(test, LRU_GEN_ANON, ZONE_NORMAL, 3), false);
 
-	take_full_census(gens, &census);
-	KUNIT_EXPECT_EQ(test, census.capacity, 1 + 2 + 4 + 8);
+	count_all(gens, 0, &sizes);
+	KUNIT_EXPECT_EQ(test, sizes.capacity, 1 + 2 + 4 + 8);
 
-	lru_gen_take_census(gens, BIT(LRU_GEN_FILE), ZONE_NORMAL, &census);
-	KUNIT_EXPECT_EQ(test, census.capacity, 1 + 2);
-	KUNIT_EXPECT_EQ(test, census.totals[LRU_GEN_FILE][LRU_GEN_PROBATION], 1);
-	KUNIT_EXPECT_EQ(test, census.doomed[LRU_GEN_FILE], 2);
+	lru_gen_count_sizes(gens, BIT(LRU_GEN_FILE), ZONE_NORMAL, 0, &sizes);
+	KUNIT_EXPECT_EQ(test, sizes.capacity, 1 + 2);
+	KUNIT_EXPECT_EQ(test, sizes.totals[LRU_GEN_FILE][LRU_GEN_PROBATION], 1);
+	KUNIT_EXPECT_EQ(test, sizes.doomed[LRU_GEN_FILE], 2);
 }
 
 static void isolation_takes_whole_folios_and_no_more_than_it_must(struct kunit *test)
@@ -80,7 +82,7 @@ static void isolation_takes_whole_folios_and_no_more_than_it_must(struct kunit *
 	KUNIT_ASSERT_STREQ(test, verdict(gens), "ok");
 	KUNIT_EXPECT_EQ(test, isolate_beside(gens, last, ULONG_MAX, &isolated), 1);
 	KUNIT_EXPECT_EQ(test, list_count_nodes(&isolated), 3);
-	KUNIT_EXPECT_EQ(test, gens->nr_pages, 0);
+	KUNIT_EXPECT_EQ(test, lru_gen_nr_pages(gens), 0);
 }
 
 static void isolation_passes_over_folios_that_it_cannot_have(struct kunit *test)
@@ -98,13 +100,15 @@ static void isolation_passes_over_folios_that_it_cannot_have(struct kunit *test)
 	folio_clear_lru(taken_by_another);
 	folio_set_count(being_freed, 0);
 
-	taken = lru_gen_isolate(gens, &source, ZONE_NORMAL, 100, false, &isolated, &scanned);
+	taken = lru_gen_isolate(gens, &source, ZONE_NORMAL, 100, LRU_GEN_MAPPED_RENEW, &isolated,
+				&scanned);
 	KUNIT_EXPECT_EQ(test, taken, 4);
 	KUNIT_EXPECT_EQ(test, scanned, 3 + 4);
 	KUNIT_EXPECT_EQ(test, folio_ref_count(taken_by_another), 1);
 	KUNIT_ASSERT_STREQ(test, verdict(gens), "ok");
 
-	taken = lru_gen_isolate(gens, &source, ZONE_NORMAL, 100, true, &isolated, &scanned);
+	taken = lru_gen_isolate(gens, &source, ZONE_NORMAL, 100, LRU_GEN_MAPPED_TAKE, &isolated,
+				&scanned);
 	KUNIT_EXPECT_EQ(test, taken, 1);
 	KUNIT_EXPECT_PTR_EQ(test, isolated.next, &mapped->lru);
 }
@@ -119,26 +123,24 @@ static void a_mapped_folio_that_may_not_be_taken_gets_out_of_the_way(struct kuni
 
 	atomic_inc(&mapped->_mapcount);
 	lru_gen_link(gens, mapped, true);
-	lru_gen_isolate(gens, &source, ZONE_NORMAL, 1, false, &isolated, &scanned);
+	lru_gen_isolate(gens, &source, ZONE_NORMAL, 1, LRU_GEN_MAPPED_RENEW, &isolated, &scanned);
 	KUNIT_EXPECT_EQ(test, lru_gen_folio_slot(mapped), gens->youngest);
 	KUNIT_EXPECT_STREQ(test, verdict(gens), "ok");
 }
 
-static void but_a_protected_one_keeps_its_age_for_min_ttl(struct kunit *test)
+static void but_a_rotated_one_keeps_its_age(struct kunit *test)
 {
 	struct lru_gen_source source = { LRU_GEN_OLDEST_SLOT, LRU_GEN_FILE, LRU_GEN_PROTECTED };
 	struct lru_gen_gens *gens = new_gens(test);
 	struct folio *mapped = add_folio(test, gens, 0);
-	unsigned long scanned, ttl;
+	unsigned long scanned;
 	LIST_HEAD(isolated);
 
 	atomic_inc(&mapped->_mapcount);
 	touch_folio(gens, mapped, true);
 	open_generations(gens, LRU_GEN_OLDEST_AGE);
 
-	ttl = xchg(&lru_gen_min_ttl, 1);
-	lru_gen_isolate(gens, &source, ZONE_NORMAL, 1, false, &isolated, &scanned);
-	WRITE_ONCE(lru_gen_min_ttl, ttl);
+	lru_gen_isolate(gens, &source, ZONE_NORMAL, 1, LRU_GEN_MAPPED_ROTATE, &isolated, &scanned);
 	KUNIT_EXPECT_EQ(test, scanned, 1);
 	KUNIT_EXPECT_EQ(test, lru_gen_folio_slot(mapped), LRU_GEN_OLDEST_SLOT);
 }
@@ -156,8 +158,8 @@ static void a_splice_hands_over_everything_and_the_orphans_go_first(struct kunit
 	lru_gen_link(child, new_folio(test, LRU_GEN_ANON, ZONE_MOVABLE, 3), true);
 
 	lru_gen_splice(child, parent);
-	KUNIT_EXPECT_EQ(test, child->nr_pages, 0);
-	KUNIT_EXPECT_EQ(test, parent->nr_pages, 4 + 1 + 1 + 8);
+	KUNIT_EXPECT_EQ(test, lru_gen_nr_pages(child), 0);
+	KUNIT_EXPECT_EQ(test, lru_gen_nr_pages(parent), 4 + 1 + 1 + 8);
 	KUNIT_ASSERT_STREQ(test, verdict(child), "ok");
 	KUNIT_ASSERT_STREQ(test, verdict(parent), "ok");
 
@@ -172,7 +174,7 @@ static void expect_caught(struct kunit *test, struct lru_gen_gens *gens, unsigne
 	unsigned long right = *word;
 
 	*word = wrong;
-	KUNIT_EXPECT_NOT_NULL_MSG(test, lru_gen_check_gens(gens), "missed a wrong %s", fault);
+	KUNIT_EXPECT_NOT_NULL_MSG(test, lru_gen_check_gens(gens, NULL), "missed a wrong %s", fault);
 	*word = right;
 	KUNIT_EXPECT_STREQ(test, verdict(gens), "ok");
 }
@@ -184,7 +186,7 @@ static void the_validator_catches_planted_faults(struct kunit *test)
 	struct lru_gen_list *list = container_of(folio->lru.next, struct lru_gen_list, folios);
 	unsigned long *flags = &folio->flags.f;
 
-	expect_caught(test, gens, &gens->nr_pages, 2, "total");
+	expect_caught(test, gens, &gens->nr_pages[LRU_GEN_FILE], 2, "total");
 	expect_caught(test, gens, flags, *flags & ~LRU_GEN_MASK, "slot");
 	expect_caught(test, gens, flags, *flags | BIT(PG_swapbacked), "type");
 	expect_caught(test, gens, flags, *flags ^ BIT(ZONES_PGSHIFT), "zone");
@@ -193,13 +195,14 @@ static void the_validator_catches_planted_faults(struct kunit *test)
 
 	/* The two sizes agree with each other, and not with the folios. */
 	list->nr_pages++;
-	gens->nr_pages++;
-	KUNIT_EXPECT_NOT_NULL(test, lru_gen_check_gens(gens));
+	gens->nr_pages[LRU_GEN_FILE]++;
+	KUNIT_EXPECT_NOT_NULL(test, lru_gen_check_gens(gens, NULL));
 }
 
 /* Two lruvecs, and for each folio the one that it is in, or NULL. */
 struct model {
 	struct rnd_state random;
+	unsigned long now;
 	struct lru_gen_gens *gens[2];
 	struct folio *folios[NR_FOLIOS];
 	struct lru_gen_gens *homes[NR_FOLIOS];
@@ -246,8 +249,9 @@ static void take_random_step(struct model *model)
 	} else if (dice < 85) {
 		isolate_some(model, i);
 	} else if (dice < 99) {
+		model->now += random_below(&model->random, LRU_GEN_SPAN);
 		if (lru_gen_merge_oldest(home) && side)
-			lru_gen_open(home);
+			lru_gen_open(home, model->now);
 	} else {
 		reparent(model, model->gens[side], model->gens[!side]);
 	}
@@ -255,17 +259,17 @@ static void take_random_step(struct model *model)
 
 static void check_model(struct kunit *test, struct model *model, struct lru_gen_gens *gens)
 {
-	struct lru_gen_census census;
+	struct lru_gen_sizes sizes;
 	unsigned long nr_pages = 0;
 
 	for (int i = 0; i < NR_FOLIOS; i++)
 		if (model->homes[i] == gens)
 			nr_pages += folio_nr_pages(model->folios[i]);
 
-	take_full_census(gens, &census);
+	count_all(gens, model->now, &sizes);
 	KUNIT_ASSERT_STREQ(test, verdict(gens), "ok");
-	KUNIT_ASSERT_EQ(test, gens->nr_pages, nr_pages);
-	KUNIT_ASSERT_EQ(test, census.capacity, nr_pages);
+	KUNIT_ASSERT_EQ(test, lru_gen_nr_pages(gens), nr_pages);
+	KUNIT_ASSERT_EQ(test, sizes.capacity, nr_pages);
 }
 
 static void sizes_stay_exact_through_a_random_sequence(struct kunit *test)
@@ -294,11 +298,11 @@ static void sizes_stay_exact_through_a_random_sequence(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(sizes_follow_a_large_folio_between_lists),
 	KUNIT_CASE(folios_move_together_only_while_they_are_alike),
-	KUNIT_CASE(a_census_counts_only_what_the_reclaimer_can_reach),
+	KUNIT_CASE(sizes_count_only_what_the_reclaimer_can_reach),
 	KUNIT_CASE(isolation_takes_whole_folios_and_no_more_than_it_must),
 	KUNIT_CASE(isolation_passes_over_folios_that_it_cannot_have),
 	KUNIT_CASE(a_mapped_folio_that_may_not_be_taken_gets_out_of_the_way),
-	KUNIT_CASE(but_a_protected_one_keeps_its_age_for_min_ttl),
+	KUNIT_CASE(but_a_rotated_one_keeps_its_age),
 	KUNIT_CASE(a_splice_hands_over_everything_and_the_orphans_go_first),
 	KUNIT_CASE(the_validator_catches_planted_faults),
 	KUNIT_CASE(sizes_stay_exact_through_a_random_sequence),

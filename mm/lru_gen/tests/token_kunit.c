@@ -8,8 +8,8 @@
 /* Times of eviction. From the last ones, most refaults lie beyond a wrap. */
 static const unsigned long clocks[] = { 0, 1, 0x12345678, LONG_MAX, ULONG_MAX - 1000, ULONG_MAX };
 
-static struct lru_gen_ghost evict_and_read(unsigned long mask, unsigned long clock, bool used,
-					   unsigned long distance)
+static struct lru_gen_refault evict_and_read(unsigned long mask, unsigned long clock, bool used,
+					     unsigned long distance)
 {
 	struct lru_gen_shadow shadow = {
 		.token = lru_gen_pack_token(clock, used, mask),
@@ -47,25 +47,41 @@ static void the_workingset_bit_gives_the_class(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, lru_gen_read_token(&shadow, 0).protected);
 }
 
-static void a_wide_token_gives_the_exact_distance(struct kunit *test)
+static void expect_distance(struct kunit *test, unsigned long mask, unsigned long away,
+			    unsigned long tolerance)
 {
-	for (int i = 0; i < ARRAY_SIZE(clocks); i++)
-		for (unsigned long away = 0; away < 4 * totalram_pages(); away = 3 * away + 1)
-			KUNIT_ASSERT_EQ(test,
-					evict_and_read(WIDE_MASK, clocks[i], true, away).distance,
-					away);
+	for (int i = 0; i < ARRAY_SIZE(clocks); i++) {
+		unsigned long distance = evict_and_read(mask, clocks[i], true, away).distance;
+
+		KUNIT_ASSERT_LE_MSG(test, abs_diff(distance, away), tolerance, "%lu from %lu", away,
+				    clocks[i]);
+	}
 }
 
-static void a_narrow_token_is_coarse_but_spans_several_times_the_ram(struct kunit *test)
+/* On 32 bits even the widest gives up the clock's last bit. */
+static void a_wide_token_gives_the_exact_distance(struct kunit *test)
 {
-	unsigned long ram = totalram_pages();
+	for (unsigned long away = 0; away < 16 * LRU_GEN_LONGEST; away = 3 * away + 1)
+		expect_distance(test, WIDE_MASK, away, BITS_PER_LONG == 32);
+}
 
-	for (int i = 0; i < ARRAY_SIZE(clocks); i++) {
-		for (unsigned long away = 0; away <= 3 * ram; away += ram / 10) {
-			struct lru_gen_ghost ghost;
+static void a_narrow_token_is_coarse_but_spans_several_turnovers(struct kunit *test)
+{
+	for (unsigned long away = 0; away <= 8 * LRU_GEN_TURNOVER; away += LRU_GEN_TURNOVER / 10)
+		expect_distance(test, NARROW_MASK, away, LRU_GEN_TURNOVER / 16);
+}
 
-			ghost = evict_and_read(NARROW_MASK, clocks[i], true, away);
-			KUNIT_ASSERT_LE(test, abs_diff(ghost.distance, away), ram / 16);
+static void a_refault_is_recent_for_one_turnover(struct kunit *test)
+{
+	static const unsigned long masks[] = { WIDE_MASK, NARROW_MASK };
+
+	for (int i = 0; i < ARRAY_SIZE(masks); i++) {
+		for (int eighths = 0; eighths <= 16; eighths++) {
+			struct lru_gen_refault refault;
+
+			refault = evict_and_read(masks[i], ULONG_MAX - 1000, true,
+						 eighths * LRU_GEN_TURNOVER / 8);
+			KUNIT_EXPECT_EQ(test, lru_gen_is_recent(&refault), eighths <= 8);
 		}
 	}
 }
@@ -75,7 +91,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_token_tells_a_use_from_readahead),
 	KUNIT_CASE(the_workingset_bit_gives_the_class),
 	KUNIT_CASE(a_wide_token_gives_the_exact_distance),
-	KUNIT_CASE(a_narrow_token_is_coarse_but_spans_several_times_the_ram),
+	KUNIT_CASE(a_narrow_token_is_coarse_but_spans_several_turnovers),
+	KUNIT_CASE(a_refault_is_recent_for_one_turnover),
 	{}
 };
 
