@@ -47,8 +47,9 @@ static void print_state(void)
 		{ "inactive_file", NR_INACTIVE_FILE }, { "active_file", NR_ACTIVE_FILE },
 		{ "pgsteal_anon", PGSTEAL_ANON }, { "pgsteal_file", PGSTEAL_FILE },
 	};
+	struct mem_cgroup *root = root_mem_cgroup;
 
-	for_each_cgroup(memcg, root_mem_cgroup) {
+	for (struct mem_cgroup *memcg = root; memcg; memcg = cgroup_next(root, memcg)) {
 		printf("# cgroup %d: usage %lu", memcg->id, memcg->memory.usage);
 		for (int i = 0; i < ARRAY_SIZE(items); i++)
 			printf(", %s %ld", items[i].name, cgroup_stat(memcg, items[i].item));

@@ -33,8 +33,7 @@ struct name {
 static unsigned long line_number;
 static void *names;
 
-static void __attribute__((__noreturn__, __format__(__printf__, 1, 2)))
-refuse(const char *format, ...)
+static __printf(1, 2) __noreturn void refuse(const char *format, ...)
 {
 	char message[256];
 	va_list args;
@@ -286,7 +285,9 @@ static bool split(char *line, struct statement *statement)
 /* Boots the machine, too. */
 void read_world(struct world *world, FILE *file)
 {
-	static const char *const keywords[] = { "machine", "cgroup", "region", "load", "watch", NULL };
+	static const char *const keywords[] = {
+		"machine", "cgroup", "region", "load", "watch", NULL
+	};
 	static void (*const readers[])(struct world *, struct statement *) = {
 		read_machine, read_cgroup, read_region, read_load, read_watch
 	};
@@ -302,8 +303,9 @@ void read_world(struct world *world, FILE *file)
 		if (!split(line, &statement))
 			continue;
 
-		kind = choice(statement.keyword, "machine, cgroup, region, load or watch", keywords);
-		if ((readers[kind] == read_machine) == !!root_mem_cgroup)
+		kind = choice(statement.keyword, "machine, cgroup, region, load or watch",
+			      keywords);
+		if (root_mem_cgroup ? readers[kind] == read_machine : readers[kind] != read_machine)
 			refuse("a world has one machine, on its first line");
 		readers[kind](world, &statement);
 		if (statement.nr_words)

@@ -18,6 +18,17 @@ from mglru.testing.results import Result, read_junit
 from mglru.testing.tap import Parser
 
 SIMULATOR_TIMEOUT_S = 1800
+SHIM = "tools/testing/lru_gen/shim/"
+# The shim defines the kernel's own macros, attributes and typedefs, and cannot choose their form.
+SHIM_IGNORES = (
+    "COMPLEX_MACRO",
+    "IS_ENABLED_CONFIG",
+    "MACRO_ARG_PRECEDENCE",
+    "MACRO_ARG_REUSE",
+    "MACRO_ARG_UNUSED",
+    "NEW_TYPEDEFS",
+    "PREFER_DEFINED_ATTRIBUTE_MACRO",
+)
 _OUR_KERNEL_FILES = re.compile(r"^\S*lru_gen\S*:\d+:\d+: (?:warning|error):.*", re.MULTILINE)
 
 
@@ -32,6 +43,7 @@ def lint(context: Context) -> Iterator[Job]:
 
     python = ending(".py", "scripts/mglru")
     typed = [name for name in python if "/tests/" not in name]
+    shim = [name for name in ending(".h") if name.startswith(SHIM)]
     checkpatch = [
         # Inside a git repository checkpatch wants Python modules that check only licence names.
         *("env", "GIT_DIR=/nonexistent", "perl", f"{context.base.tree}/scripts/checkpatch.pl"),
@@ -41,8 +53,9 @@ def lint(context: Context) -> Iterator[Job]:
         # It looks for a boot parameter's documentation only in the same patch.
         "checkpatch (files)": (
             [*checkpatch, "--ignore=UNDOCUMENTED_SETUP", "--file"],
-            ending(".c", ".h", "Kconfig.mglru"),
+            [name for name in ending(".c", ".h", "Kconfig.mglru") if name not in shim],
         ),
+        "checkpatch (shim)": ([*checkpatch, f"--ignore={','.join(SHIM_IGNORES)}", "--file"], shim),
         # The series has the commit messages and sign-offs; these are fragments of it.
         "checkpatch (patches)": (
             [*checkpatch, "--no-signoff", "--ignore=COMMIT_MESSAGE", "--showfile"],

@@ -153,7 +153,7 @@ long cgroup_stat(struct mem_cgroup *root, enum node_stat_item item)
 	int nid;
 
 	lru_add_drain();
-	for_each_cgroup(memcg, root)
+	for (struct mem_cgroup *memcg = root; memcg; memcg = cgroup_next(root, memcg))
 		for_each_node(nid)
 			sum += memcg->nodeinfo[nid]->lruvec.stat[item];
 	return sum;
@@ -165,7 +165,7 @@ long cgroup_events(struct mem_cgroup *root, int event)
 	long sum = 0;
 	int nid;
 
-	for_each_cgroup(memcg, root)
+	for (struct mem_cgroup *memcg = root; memcg; memcg = cgroup_next(root, memcg))
 		for_each_node(nid)
 			sum += memcg->nodeinfo[nid]->lruvec.lru_gen.stats.events[event].counter;
 	return sum;

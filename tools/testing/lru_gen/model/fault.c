@@ -68,7 +68,8 @@ static void read_window(struct view *view, unsigned int start, unsigned int size
 		struct folio *folio;
 
 		nr_pages = BIT(order);
-		if (index % nr_pages || index + nr_pages > end || !is_absent(region, index, nr_pages))
+		if (index % nr_pages || index + nr_pages > end ||
+		    !is_absent(region, index, nr_pages))
 			nr_pages = 1;
 		if (region->slots[index].folio)
 			continue;

@@ -22,8 +22,6 @@ unsigned int lru_gen_features(void)
 
 static u64 random_state;
 
-int initcall_lru_gen_filter_init(void);
-
 u32 get_random_u32(void)
 {
 	return random_next(&random_state) >> 32;

@@ -30,6 +30,7 @@ struct machine {
 
 extern struct machine machine;
 
+int initcall_lru_gen_filter_init(void);
 void machine_boot(void);
 void pass_time(u64 nsecs);
 struct lruvec *allocate(struct mem_cgroup *memcg, int nid, long nr_pages);
@@ -45,9 +46,6 @@ void cgroup_uncharge(struct mem_cgroup *memcg, long nr_pages);
 long cgroup_stat(struct mem_cgroup *memcg, enum node_stat_item item);
 long cgroup_events(struct mem_cgroup *memcg, int event);
 void cgroup_age(struct mem_cgroup *memcg);
-
-#define for_each_cgroup(memcg, root) \
-	for (struct mem_cgroup *memcg = (root); memcg; memcg = cgroup_next(root, memcg))
 
 /* region.c: files, heaps and sets of slab objects, and the tasks that use them */
 

@@ -6,7 +6,9 @@
 
 static int compare_keys(const void *a, const void *b)
 {
-	return (*(unsigned long *)a > *(unsigned long *)b) - (*(unsigned long *)a < *(unsigned long *)b);
+	const unsigned long *left = a, *right = b;
+
+	return (*left > *right) - (*left < *right);
 }
 
 /* The engine hashes the addresses of page tables. Their order of first use is the same each run. */

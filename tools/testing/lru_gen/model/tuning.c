@@ -20,23 +20,32 @@ struct setting {
 static struct setting settings[64];
 static int nr_settings;
 
-#define SETTING(name, initial, ...)						\
-	unsigned long name = (initial);						\
-	static void __attribute__((__constructor__)) add_##name(void)		\
-	{									\
-		assert(nr_settings < ARRAY_SIZE(settings));			\
-		settings[nr_settings++] = (struct setting){			\
-			&#name[strlen(PREFIX)], &name, __VA_ARGS__		\
-		};								\
-	}									\
-	extern unsigned long name
+static void add_setting(const char *name, unsigned long *value, const char *summary,
+			unsigned long initial, unsigned long least, unsigned long most)
+{
+	/* An empty one ends the table. */
+	assert(nr_settings < ARRAY_SIZE(settings) - 1);
+	*value = initial;
+	settings[nr_settings++] = (struct setting){
+		name + strlen(PREFIX), value, least, most, summary
+	};
+}
 
 #undef LRU_GEN_CONSTANT
 #undef LRU_GEN_RULE
-#define LRU_GEN_CONSTANT(name, value, least, most)	SETTING(name, value, least, most)
-#define LRU_GEN_RULE(name, summary)			SETTING(name, 1, 0, 1, summary)
-
+#define LRU_GEN_CONSTANT(name, ...)	unsigned long name
+#define LRU_GEN_RULE(name, ...)		unsigned long name
 #include <policy/tuning.h>
+
+#undef LRU_GEN_CONSTANT
+#undef LRU_GEN_RULE
+#define LRU_GEN_CONSTANT(name, ...)	add_setting(#name, &(name), NULL, __VA_ARGS__)
+#define LRU_GEN_RULE(name, summary)	add_setting(#name, &(name), summary, 1, 0, 1)
+
+static void __attribute__((__constructor__)) add_settings(void)
+{
+#include <policy/tuning.h>
+}
 
 void tuning_list(void)
 {

@@ -29,11 +29,11 @@ bool current_is_kswapd(void)
 	return in_kswapd;
 }
 
-#define cgroup_reclaim(sc)			((sc)->target_mem_cgroup != NULL)
-#define current_may_throttle()			true
-#define can_demote(nid, sc, memcg)		false
-#define reclaimer_offset(sc)			0
-#define set_task_reclaim_state(task, state)	((void)(state))
+static bool cgroup_reclaim(struct scan_control *sc) { return sc->target_mem_cgroup; }
+static bool current_may_throttle(void) { return true; }
+static bool can_demote(int nid, struct scan_control *sc, struct mem_cgroup *memcg) { return false; }
+static int reclaimer_offset(struct scan_control *sc) { return 0; }
+static void set_task_reclaim_state(void *task, void *state) {}
 
 static bool root_reclaim(struct scan_control *sc)
 {
@@ -120,9 +120,10 @@ static bool shrink_folio(struct folio *folio, struct scan_control *sc, struct re
 
 	if (folio_test_writeback(folio)) {
 		stat->nr_writeback += folio->nr_pages;
-	} else if (stays_for_use(folio, sc, stat)) {
-		return false;
 	} else {
+		if (stays_for_use(folio, sc, stat))
+			return false;
+
 		folio_unmap(folio);
 		if (!file && (!folio_test_swapcache(folio) || folio_test_dirty(folio))) {
 			folio_set_swapcache(folio);
@@ -199,7 +200,8 @@ static void shrink_memcg(struct pglist_data *pgdat, struct mem_cgroup *memcg,
 	if (kept && kept >= memory->usage)
 		return;
 
-	memcg->low_events += sc->memcg_low_reclaim && memory->usage && memory->elow >= memory->usage;
+	if (sc->memcg_low_reclaim && memory->usage && memory->elow >= memory->usage)
+		memcg->low_events++;
 	lru_gen_shrink_lruvec(mem_cgroup_lruvec(memcg, pgdat), sc);
 	shrink_slab(sc->gfp_mask, pgdat->node_id, memcg, sc->priority);
 }
@@ -211,7 +213,7 @@ static void shrink_node_memcgs(struct pglist_data *pgdat, struct scan_control *s
 	struct mem_cgroup **cursor = &root->cursor[pgdat->node_id];
 
 	if (current_is_kswapd() || sc->memcg_full_walk) {
-		for_each_cgroup(memcg, root)
+		for (struct mem_cgroup *memcg = root; memcg; memcg = cgroup_next(root, memcg))
 			shrink_memcg(pgdat, memcg, sc);
 		return;
 	}

@@ -23,9 +23,11 @@ typedef __u64 u64;
 #define noinline_for_stack
 #define ____cacheline_aligned_in_smp
 #define __maybe_unused		__attribute__((__unused__))
-#define unlikely(x)		__builtin_expect(!!(x), 0)
+#define __noreturn		__attribute__((__noreturn__))
+#define __printf(text, first)	__attribute__((__format__(__printf__, text, first)))
 #define READ_ONCE(x)		(x)
 #define WRITE_ONCE(x, value)	((x) = (value))
+/* One thread has no races. */
 #define data_race(x)		(x)
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define container_of(ptr, type, member)	((type *)((char *)(ptr) - offsetof(type, member)))
@@ -40,12 +42,13 @@ typedef __u64 u64;
 #define BIT(n)			(1UL << (n))
 #define BITS_TO_LONGS(n)	DIV_ROUND_UP(n, BITS_PER_LONG)
 
-#define min(a, b)	({ __auto_type __a = (a) + 0; __auto_type __b = (b) + 0; __a < __b ? __a : __b; })
-#define max(a, b)	({ __auto_type __x = (a) + 0; __auto_type __y = (b) + 0; __x > __y ? __x : __y; })
+#define min(a, b) \
+	({ __auto_type __a = (a) + 0; __auto_type __b = (b) + 0; __a < __b ? __a : __b; })
+#define max(a, b) \
+	({ __auto_type __x = (a) + 0; __auto_type __y = (b) + 0; __x > __y ? __x : __y; })
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define max_t(type, a, b)	max((type)(a), (type)(b))
 #define umin(a, b)		min_t(unsigned long, a, b)
-#define umax(a, b)		max_t(unsigned long, a, b)
 #define min3(a, b, c)		min(min(a, b), c)
 #define max3(a, b, c)		max(max(a, b), c)
 #define clamp(x, low, high)	min(max(x, low), high)
@@ -55,12 +58,11 @@ typedef __u64 u64;
 #define DIV_ROUND_UP_ULL(n, d)	DIV_ROUND_UP((u64)(n), d)
 #define div_u64(n, d)		((u64)(n) / (u32)(d))
 #define div64_ul(n, d)		((u64)(n) / (unsigned long)(d))
-#define div64_u64(n, d)		((u64)(n) / (u64)(d))
 #define int_sqrt(x)		((unsigned long)__builtin_sqrt(x))
 #define ilog2(x)		(63 - __builtin_clzll(x))
 #define order_base_2(x)		((int)fls_long((x) - 1))
-#define mul_u64_u64_div_u64(a, b, d)	((u64)((unsigned __int128)(a) * (b) / (d)))
-#define mul_u64_u32_shr(a, b, shift)	((u64)((unsigned __int128)(a) * (b) >> (shift)))
+#define mul_u64_u64_div_u64(a, b, d)	((u64)((__uint128_t)(a) * (b) / (d)))
+#define mul_u64_u32_shr(a, b, shift)	((u64)((__uint128_t)(a) * (b) >> (shift)))
 #define mul_u64_u64_shr(a, b, shift)	mul_u64_u32_shr(a, b, shift)
 #define abs_diff(a, b)		(max(a, b) - min(a, b))
 #define kvcalloc(n, size, gfp)	calloc(n, size)
@@ -97,19 +99,19 @@ struct list_head {
 
 #define list_first_entry(head, type, member)	container_of((head)->next, type, member)
 #define list_last_entry(head, type, member)	container_of((head)->prev, type, member)
-#define list_next_entry(pos, member)	list_first_entry(&(pos)->member, typeof(*(pos)), member)
+#define list_next_entry(pos, member)	container_of((pos)->member.next, typeof(*(pos)), member)
 #define list_first_entry_or_null(head, type, member) \
 	(list_empty(head) ? NULL : list_first_entry(head, type, member))
 
 #define __list_for_each(pos, first, head, member)			\
-	for (pos = (first); &pos->member != (head); pos = list_next_entry(pos, member))
+	for (pos = (first); &(pos)->member != (head); pos = list_next_entry(pos, member))
 #define list_for_each_entry(pos, head, member) \
 	__list_for_each(pos, list_first_entry(head, typeof(*pos), member), head, member)
 #define list_for_each_entry_continue(pos, head, member) \
 	__list_for_each(pos, list_next_entry(pos, member), head, member)
 #define list_for_each_entry_safe(pos, after, head, member)		\
 	for (pos = list_first_entry(head, typeof(*pos), member);	\
-	     &pos->member != (head) && (after = list_next_entry(pos, member)); pos = after)
+	     &(pos)->member != (head) && (after = list_next_entry(pos, member)); pos = after)
 
 static inline void INIT_LIST_HEAD(struct list_head *head)
 {

@@ -34,7 +34,6 @@ enum lru_list {
 };
 
 #define for_each_evictable_lru(lru)	for (lru = 0; lru < NR_LRU_LISTS; lru++)
-#define is_file_lru(lru)		((lru) >= LRU_FILE)
 
 /* Where the engine adds a type or a kind of reclaimer, the next item follows. */
 enum node_stat_item {
@@ -102,14 +101,15 @@ static inline void get_online_mems(void) {}
 static inline void put_online_mems(void) {}
 
 #define SHRINKER_UNIT_BITS	BITS_PER_LONG
+#define NR_SHRINKER_UNITS	1
 
 struct shrinker_info_unit {
-	unsigned long map[1];
+	unsigned long map[SHRINKER_UNIT_BITS / BITS_PER_LONG];
 };
 
 struct shrinker_info {
 	int map_nr_max;
-	struct shrinker_info_unit *unit[1];
+	struct shrinker_info_unit *unit[NR_SHRINKER_UNITS];
 };
 
 struct mem_cgroup_per_node {
@@ -154,7 +154,6 @@ extern int vm_swappiness;
 #define mem_cgroup_swappiness(memcg)	((void)(memcg), vm_swappiness)
 #define mem_cgroup_from_css(state)	container_of(state, struct mem_cgroup, css)
 #define parent_mem_cgroup(memcg)	((memcg)->parent)
-#define page_counter_read(counter)	((counter)->usage)
 #define cgroup_e_css(cgroup, subsys)	(&(cgroup)->memcg->css)
 #define lruvec_memcg(lruvec)		((lruvec)->memcg)
 #define lruvec_pgdat(lruvec)		((lruvec)->pgdat)

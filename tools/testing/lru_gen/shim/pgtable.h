@@ -42,7 +42,7 @@ struct page_vma_mapped_walk {
 	unsigned long address, pfn;
 	pmd_t *pmd;
 	pte_t *pte;
-	spinlock_t *ptl;
+	spinlock_t *ptl;	/* held for @pte */
 };
 
 struct mm_walk {
@@ -68,26 +68,25 @@ int walk_page_range(struct mm_struct *mm, unsigned long start, unsigned long end
 #define pte_unmap_unlock(pte, ptl)		spin_unlock(ptl)
 #define pmdp_get(pmd)				(*(pmd))
 #define pmdp_get_lockless(pmd)			(*(pmd))
-#define pmd_present(entry)			((entry).table != NULL)
+#define pmd_present(entry)			(!!(entry).table)
 #define pmd_young(entry)			((entry).young)
-#define pmd_leaf(entry)				false
 #define pmd_lock(mm, pmd)			spin_lock(&(mm)->ptl)
 #define pmd_trans_huge_lock(pmd, vma)		NULL
 #define pmdp_test_and_clear_young(vma, addr, pmd)	((pmd)->young = false)
 
 #define vma_is_anonymous(vma)			(!(vma)->vm_file)
-#define vma_is_shmem(vma)			false
-#define vma_is_dax(vma)				false
-#define is_vm_hugetlb_page(vma)			false
-#define vma_is_accessible(vma)			true
-#define vma_has_recency(vma)			true
-#define mm_has_notifiers(mm)			false
-#define mmap_read_trylock(mm)			true
-#define mmap_lock_is_contended(mm)		false
-#define check_stable_address_space(mm)		0
-#define mmget_not_zero(mm)			true
 #define get_mem_cgroup_from_mm(mm)		((mm)->memcg)
 
+static inline bool pmd_leaf(pmd_t entry) { return false; }
+static inline bool vma_is_dax(struct vm_area_struct *vma) { return false; }
+static inline bool is_vm_hugetlb_page(struct vm_area_struct *vma) { return false; }
+static inline bool vma_is_accessible(struct vm_area_struct *vma) { return true; }
+static inline bool vma_has_recency(struct vm_area_struct *vma) { return true; }
+static inline bool mm_has_notifiers(struct mm_struct *mm) { return false; }
+static inline bool mmap_read_trylock(struct mm_struct *mm) { return true; }
+static inline bool mmap_lock_is_contended(struct mm_struct *mm) { return false; }
+static inline int check_stable_address_space(struct mm_struct *mm) { return 0; }
+static inline bool mmget_not_zero(struct mm_struct *mm) { return true; }
 static inline void mmap_read_unlock(struct mm_struct *mm) {}
 static inline void mmput_async(struct mm_struct *mm) {}
 static inline void flush_tlb_mm(struct mm_struct *mm) {}

@@ -3,7 +3,6 @@
 #ifndef LRU_GEN_SHIM_H
 #define LRU_GEN_SHIM_H
 
-#define CONFIG_64BIT				1
 #define CONFIG_ARCH_HAS_NONLEAF_PMD_YOUNG	1
 #define CONFIG_LRU_GEN				1
 #define CONFIG_LRU_GEN_STATS			1
@@ -15,8 +14,8 @@
 #define _MM_SWAP_H
 
 /* What policy/tuning.h lists is variable here: see model/tuning.c. */
-#define LRU_GEN_CONSTANT(name, value, least, most)	extern unsigned long name
-#define LRU_GEN_RULE(name, summary)			extern unsigned long name
+#define LRU_GEN_CONSTANT(name, ...)	extern unsigned long name
+#define LRU_GEN_RULE(name, ...)		extern unsigned long name
 
 #include "pgtable.h"
 

@@ -49,7 +49,6 @@ extern int preempt_count, rcu_depth;
 #define spin_lock_init(lock)			((lock)->held = 0)
 #define mutex_init(lock)			((lock)->held = 0)
 #define spin_is_contended(lock)			((void)(lock), false)
-#define lockdep_assert(condition)		assert(condition)
 #define lockdep_assert_held(lock)		assert((lock)->held)
 #define lockdep_assert_in_rcu_read_lock()	assert(rcu_depth)
 #define might_sleep()				assert(!preempt_count && !rcu_depth)
@@ -87,6 +86,12 @@ static inline void spin_unlock(spinlock_t *lock)
 	preempt_count--;
 }
 
+static inline struct mutex *begin_mutex(struct mutex *lock)
+{
+	mutex_lock_killable(lock);
+	return lock;
+}
+
 static inline void end_spinlock(spinlock_t **lock) { spin_unlock(*lock); }
 static inline void end_mutex(struct mutex **lock) { mutex_unlock(*lock); }
 static inline void end_rcu(struct mutex **none) { rcu_depth--; }
@@ -94,7 +99,6 @@ static inline void end_rcu(struct mutex **none) { rcu_depth--; }
 #define end_spinlock_irqsave		end_spinlock
 #define begin_spinlock(lock)		spin_lock(lock)
 #define begin_spinlock_irqsave(lock)	spin_lock(lock)
-#define begin_mutex(lock)		({ typeof(lock) __m = (lock); mutex_lock_killable(__m); __m; })
 #define begin_rcu()			(rcu_depth++, NULL)
 
 #define __cleanup(function)	__attribute__((__cleanup__(function)))
@@ -127,7 +131,6 @@ void schedule_timeout_killable(long timeout);
 u32 get_random_u32(void);
 
 #define cond_resched_tasks_rcu_qs()	cond_resched()
-#define get_random_u32_below(limit)	((u32)((u64)get_random_u32() * (limit) >> 32))
 #define get_random_u8()			((u8)get_random_u32())
 #define synchronize_rcu()		cond_resched()
 #define current				NULL

@@ -41,10 +41,11 @@ void expect_range(const char *where, int line, const char *what, long value, lon
 /* Whatever the test was about, it must leave the lists sound and kill nothing. */
 static void check_machine(void)
 {
+	struct mem_cgroup *root = root_mem_cgroup;
 	int nid;
 
 	EXPECT_LE(machine.oom_kills, 0);
-	for_each_cgroup(memcg, root_mem_cgroup) {
+	for (struct mem_cgroup *memcg = root; memcg; memcg = cgroup_next(root, memcg)) {
 		for_each_node(nid) {
 			const char *fault = lru_gen_check(mem_cgroup_lruvec(memcg, NODE_DATA(nid)));
 

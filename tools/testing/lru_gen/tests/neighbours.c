@@ -4,10 +4,6 @@
 
 #define MEMORY	MIB_PAGES(32)
 
-#define UNDER_BOTH_PRESSURES(function)			\
-	VARIANT(function, at_a_limit, AT_LIMIT);	\
-	VARIANT(function, globally, GLOBAL)
-
 /* Use @kept after each @step of a neighbour's stream. Returns its misses. */
 static long misses_beside(struct view *scan, int step, struct view *kept, bool write)
 {
@@ -28,11 +24,13 @@ static void a_scan_takes_no_hot_cache(enum pressure pressure)
 {
 	struct mem_cgroup *parent = boot(pressure, MEMORY);
 	struct view *hot = used(cgroup_create(parent), MEMORY_READ, MEMORY * 3 / 8, 2);
+	struct view *scan = stream(cgroup_create(parent), 8 * MEMORY);
 
-	EXPECT_LE(misses_beside(stream(cgroup_create(parent), 8 * MEMORY), MEMORY / 6, hot, false), 0);
+	EXPECT_LE(misses_beside(scan, MEMORY / 6, hot, false), 0);
 }
 
-UNDER_BOTH_PRESSURES(a_scan_takes_no_hot_cache);
+VARIANT(a_scan_takes_no_hot_cache, at_a_limit, AT_LIMIT);
+VARIANT(a_scan_takes_no_hot_cache, globally, GLOBAL);
 
 static void a_copy_swaps_no_heap(enum pressure pressure, int swappiness, int step)
 {
@@ -55,11 +53,13 @@ static void a_sleeper_keeps_its_cache(enum pressure pressure)
 
 	used(neighbour, MEMORY_ANON, MEMORY * 5 / 8, 1);
 	/* Until it has been read a second time, nothing tells it from the stream. */
-	EXPECT_LE(misses_beside(stream(neighbour, 3 * MEMORY), MEMORY * 3 / 8, job, false), MEMORY / 4);
+	EXPECT_LE(misses_beside(stream(neighbour, 3 * MEMORY), MEMORY * 3 / 8, job, false),
+		  MEMORY / 4);
 	EXPECT_GE(percent_resident(job), 100);
 }
 
-UNDER_BOTH_PRESSURES(a_sleeper_keeps_its_cache);
+VARIANT(a_sleeper_keeps_its_cache, at_a_limit, AT_LIMIT);
+VARIANT(a_sleeper_keeps_its_cache, globally, GLOBAL);
 
 /* No page of the loop is idle for long enough to admit a refault, but the neighbour's are. */
 static void a_dead_neighbour_gives_way_to_a_loop(enum pressure pressure)
@@ -71,7 +71,8 @@ static void a_dead_neighbour_gives_way_to_a_loop(enum pressure pressure)
 	EXPECT_LE(percent_resident(dead), 4);
 }
 
-UNDER_BOTH_PRESSURES(a_dead_neighbour_gives_way_to_a_loop);
+VARIANT(a_dead_neighbour_gives_way_to_a_loop, at_a_limit, AT_LIMIT);
+VARIANT(a_dead_neighbour_gives_way_to_a_loop, globally, GLOBAL);
 
 static void dead_slab_takes_no_hot_cache(enum pressure pressure, bool next_door)
 {
@@ -99,15 +100,17 @@ static void slab_in_use_outlasts_a_stream(enum pressure pressure)
 	EXPECT_LE(misses_beside(stream(cgroup_create(parent), 8 * MEMORY), MEMORY, slab, false), 0);
 }
 
-UNDER_BOTH_PRESSURES(slab_in_use_outlasts_a_stream);
+VARIANT(slab_in_use_outlasts_a_stream, at_a_limit, AT_LIMIT);
+VARIANT(slab_in_use_outlasts_a_stream, globally, GLOBAL);
 
 TEST(a_page_that_a_neighbour_uses_is_in_use)
 {
 	struct mem_cgroup *parent = boot(GLOBAL, MEMORY);
 	struct view *owners = used(cgroup_create(parent), MEMORY_READ, MEMORY / 2, 1);
 	struct view *users = view_of(task_create(cgroup_create(parent)), owners->region);
+	struct view *scan = stream(cgroup_create(parent), 8 * MEMORY);
 
-	EXPECT_LE(misses_beside(stream(cgroup_create(parent), 8 * MEMORY), MEMORY / 4, users, false), 0);
+	EXPECT_LE(misses_beside(scan, MEMORY / 4, users, false), 0);
 }
 
 /* Leaves reused memory on the first node, and returns a file that will be on the second. */
@@ -168,3 +171,4 @@ static void memory_low_holds(enum pressure pressure)
 }
 
 VARIANT(memory_low_holds, at_a_limit, AT_LIMIT);
+VARIANT(memory_low_holds, globally, GLOBAL);

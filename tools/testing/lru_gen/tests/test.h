@@ -10,21 +10,24 @@
 void add_test(const char *name, void (*run)(void));
 void expect_range(const char *where, int line, const char *what, long value, long least, long most);
 
-#define __TEST(name, call)							\
-	static void run_##name(void) { call; }					\
+#define TEST(name)								\
+	static void run_##name(void);						\
 	static void __attribute__((__constructor__)) add_##name(void)		\
 	{									\
 		add_test(#name, run_##name);					\
 	}									\
 	static void run_##name(void)
 
-/* A test of @function with these arguments. */
-#define VARIANT(function, name, ...)	__TEST(function##_##name, function(__VA_ARGS__))
-#define TEST(name)			static void name(void); __TEST(name, name()); static void name(void)
+/* A test of @function with these arguments. The last line takes the semicolon. */
+#define VARIANT(function, name, ...)						\
+	static void run_##function##_##name(void);				\
+	TEST(function##_##name) { function(__VA_ARGS__); }			\
+	static void run_##function##_##name(void)
 
-#define EXPECT_RANGE(value, least, most)	expect_range(__FILE__, __LINE__, #value, value, least, most)
-#define EXPECT_LE(value, most)			EXPECT_RANGE(value, LONG_MIN, most)
-#define EXPECT_GE(value, least)			EXPECT_RANGE(value, least, LONG_MAX)
+#define EXPECT_RANGE(value, least, most) \
+	expect_range(__FILE__, __LINE__, #value, value, least, most)
+#define EXPECT_LE(value, most)	EXPECT_RANGE(value, LONG_MIN, most)
+#define EXPECT_GE(value, least)	EXPECT_RANGE(value, least, LONG_MAX)
 
 /* Where the pressure comes from. */
 enum pressure { AT_LIMIT, GLOBAL };
@@ -35,7 +38,8 @@ struct mem_cgroup *boot(enum pressure pressure, unsigned long memory);
 /* A task in @memcg, and its view of a new region. */
 struct view *job(struct mem_cgroup *memcg, enum memory_kind kind, unsigned int nr_pages);
 /* Likewise, once it has gone through the region @times. */
-struct view *used(struct mem_cgroup *memcg, enum memory_kind kind, unsigned int nr_pages, int times);
+struct view *used(struct mem_cgroup *memcg, enum memory_kind kind, unsigned int nr_pages,
+		  int times);
 /* A file that is read once, with the default readahead. */
 struct view *stream(struct mem_cgroup *memcg, unsigned int nr_pages);
 
