@@ -68,6 +68,7 @@ struct lru_gen_tail {
  * @youngest: The slot of generation @max_seq.
  * @max_seq: Sequence number of the youngest generation.
  * @birth: When each generation opened, youngest first.
+ * @aged_at: The clock when a generation last opened, or was found to be unnecessary.
  * @nr_pages: Pages of each type on @lists.
  * @lists: The folios, most recently added first.
  * @tails: Where the oldest of @lists go on.
@@ -79,6 +80,7 @@ struct lru_gen_gens {
 	u8 youngest;
 	unsigned long max_seq;
 	struct lru_gen_birth birth[LRU_GEN_NR_GENS];
+	unsigned long aged_at;
 	unsigned long nr_pages[LRU_GEN_NR_TYPES];
 	struct lru_gen_list lists[LRU_GEN_NR_SLOTS][LRU_GEN_NR_TYPES]
 				 [LRU_GEN_NR_CLASSES][MAX_NR_ZONES];
@@ -187,7 +189,7 @@ struct lru_gen_aging {
  * struct lru_gen_member - An lruvec's place in one memcg LRU.
  * @band_link: In its shard's queue for @band.
  * @review_link: In one of its shard's lists for review.
- * @lap: The lap in which its next turn is due.
+ * @lap: The lap of its band in which its next turn is due.
  * @credit: Pages that it has yet to give in this turn. Negative is a debt to it.
  * @size: What its turns are in proportion to.
  * @reviewed_at: By the domain's own clock.
@@ -228,18 +230,18 @@ struct lru_gen_shard {
  * struct lru_gen_memcg_lru - The lruvecs of one domain that have folios or slab.
  * @shards: The members.
  * @nr_shards: A power of two.
- * @lap: The current lap.
  * @nr_changed: Members that await a review out of turn.
  * @nr_members: Members in each band.
  * @sizes: Their sizes.
+ * @laps: Their current lap. Bands that are served together end theirs together.
  */
 struct lru_gen_memcg_lru {
 	struct lru_gen_shard *shards;
 	unsigned int nr_shards;
-	atomic_long_t lap;
 	atomic_t nr_changed;
 	atomic_t nr_members[LRU_GEN_NR_BANDS];
 	atomic_long_t sizes[LRU_GEN_NR_BANDS];
+	atomic_long_t laps[LRU_GEN_NR_BANDS];
 };
 
 /**
@@ -322,6 +324,7 @@ struct lru_gen_stats {
  * struct lru_gen - Everything that the multi-gen LRU keeps for one memcg on one node.
  * @gens: Its folios.
  * @capacity: What it adds to the capacity of its domains. Under the lru_lock.
+ * @review_at: At this capacity it will have something cheaper to give. Likewise.
  * @anon_stuck: Its anon pages cannot be evicted, and are not in @capacity. Likewise.
  * @inactive: The difference between the classes and the counters.
  * @feedback: What its pages are worth.
@@ -332,6 +335,7 @@ struct lru_gen_stats {
 struct lru_gen {
 	struct lru_gen_gens gens;
 	unsigned long capacity;
+	unsigned long review_at;
 	bool anon_stuck;
 	struct lru_gen_inactive inactive;
 	struct lru_gen_feedback feedback;

@@ -55,7 +55,7 @@ static void record_accesses(struct lruvec *lruvec, struct folio **folios, int nr
 		run.nr_pages += promoted;
 	}
 	account_promotions(lruvec, &run);
-	lru_gen_count_reuse(lruvec, nr);
+	lru_gen_count_reuse(lruvec);
 }
 
 /*

@@ -48,7 +48,7 @@ static bool continue_aging(struct lruvec *lruvec, struct lru_gen_walk *walk)
 {
 	struct lru_gen_aging *aging = &lruvec->lru_gen.aging;
 	struct lru_gen_gens *gens = &lruvec->lru_gen.gens;
-	bool opened;
+	bool opened, reused;
 
 	lockdep_assert_held(&aging->lock);
 
@@ -61,17 +61,20 @@ static bool continue_aging(struct lruvec *lruvec, struct lru_gen_walk *walk)
 	do {
 		cond_resched();
 		lruvec_lock_irq(lruvec);
-		opened = lru_gen_merge_oldest(gens);
+		/* User space counts generations, and min_ttl_ms goes by when they opened. */
+		reused = !walk->requested && !READ_ONCE(lru_gen_min_ttl) &&
+			 lru_gen_reuse_youngest(gens, lru_gen_now(lruvec));
+		opened = !reused && lru_gen_merge_oldest(gens);
 		if (opened)
 			lru_gen_open(gens, lru_gen_now(lruvec));
 		lruvec_unlock_irq(lruvec);
 		walk->budget -= LRU_GEN_LOCK_BATCH;
-	} while (!opened && walk->budget > 0);
+	} while (!opened && !reused && walk->budget > 0);
 
-	if (opened) {
+	if (opened || reused)
 		WRITE_ONCE(aging->phase, LRU_GEN_RESTING);
+	if (opened)
 		trace_lru_gen_age(lruvec, walk->requested);
-	}
 	return opened;
 }
 

@@ -22,7 +22,7 @@ static void count_as_inactive(struct lruvec *lruvec, int zone, long nr_pages)
 	update_lru_size(lruvec, LRU_INACTIVE_FILE, zone, nr_pages);
 }
 
-/* Pages leave the lists. Those that count as inactive go first, so they never outnumber the rest. */
+/* Pages leave. Those that count as inactive go first, so there are never too many of them. */
 void lru_gen_count_removal(struct lruvec *lruvec, int type, int class, int zone, long nr_pages)
 {
 	unsigned long *inactive = &lruvec->lru_gen.inactive.nr_pages[zone];
@@ -79,15 +79,17 @@ void lru_gen_count_pressure(struct lruvec *lruvec, const struct lru_gen_sizes *s
 }
 
 /* Folios have been used. Once pressure has ended, none in the youngest generation is inactive. */
-void lru_gen_count_reuse(struct lruvec *lruvec, int nr_folios)
+void lru_gen_count_reuse(struct lruvec *lruvec)
 {
 	struct lru_gen_inactive *inactive = &lruvec->lru_gen.inactive;
 
 	for (int zone = 0; zone < MAX_NR_ZONES; zone++) {
-		long have = inactive->nr_pages[zone];
+		long unused, have = inactive->nr_pages[zone];
 
-		if (have && jiffies - inactive->pressed_at > LRU_GEN_LULL_JIFFIES)
-			count_as_inactive(lruvec, zone,
-					  -max(have - (long)protected_cache(&lruvec->lru_gen.gens, zone, 1), 0L));
+		if (!have || jiffies - inactive->pressed_at <= LRU_GEN_LULL_JIFFIES)
+			continue;
+
+		unused = protected_cache(&lruvec->lru_gen.gens, zone, 1);
+		count_as_inactive(lruvec, zone, min(unused - have, 0L));
 	}
 }

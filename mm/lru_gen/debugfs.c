@@ -134,7 +134,7 @@ static void show_policy(struct seq_file *m, struct lruvec *lruvec)
 {
 	u64 respite[LRU_GEN_NR_CLASSES][LRU_GEN_NR_TYPES];
 	struct lru_gen *lru_gen = &lruvec->lru_gen;
-	unsigned long now = lru_gen_now(lruvec);
+	unsigned long now = lru_gen_now(lruvec), slab_age;
 	struct lru_gen_sizes sizes;
 
 	lruvec_lock_irq(lruvec);
@@ -143,6 +143,7 @@ static void show_policy(struct seq_file *m, struct lruvec *lruvec)
 		for_each_lru_gen_type(type)
 			respite[class][type] = lru_gen_respite(&lru_gen->feedback, &sizes, type,
 							       class);
+	slab_age = lru_gen->feedback.slab_age;
 	lruvec_unlock_irq(lruvec);
 
 	for_each_lru_gen_class(class) {
@@ -153,7 +154,7 @@ static void show_policy(struct seq_file *m, struct lruvec *lruvec)
 	}
 	show_types(m, "doomed", sizes.doomed[LRU_GEN_ANON], sizes.doomed[LRU_GEN_FILE]);
 	show_value(m, "clock", now);
-	show_value(m, "slab_age", data_race(lru_gen->feedback.slab_age));
+	show_value(m, "slab_age", slab_age);
 	show_value(m, "horizon", READ_ONCE(lru_gen->feedback.horizon));
 }
 

@@ -23,7 +23,7 @@ void lru_gen_advance_clock(struct lru_gen_domain *domain, unsigned long nr_pages
 			     (long)SWAP_CLUSTER_MAX);
 	u64 turnover = (u64)LRU_GEN_TURNOVER << LRU_GEN_CLOCK_SHIFT;
 
-	atomic64_add(div64_ul(turnover, capacity) * nr_pages, &domain->clock);
+	atomic64_add(div64_ul(turnover * nr_pages, capacity), &domain->clock);
 }
 
 /* Context: The lru_lock is held. */
@@ -35,6 +35,7 @@ void lru_gen_publish_capacity(struct lruvec *lruvec, unsigned long capacity)
 
 	lockdep_assert_held(&lruvec->lru_lock);
 	lruvec->lru_gen.capacity = capacity;
+	lruvec->lru_gen.review_at = ULONG_MAX;
 	for (; !lru_gen_is_node_domain(memcg); memcg = parent_mem_cgroup(memcg))
 		atomic_long_add(change, &lru_gen_domain(memcg, pgdat)->capacity);
 	atomic_long_add(change, &pgdat->lru_gen.domain.capacity);

@@ -13,8 +13,8 @@
 
 #include "internal.h"
 
-/* A clock has this many bits below the policy's unit, for a batch in a petabyte. */
-#define LRU_GEN_CLOCK_SHIFT	24
+/* A clock has this many bits below the policy's unit, for a batch in many terabytes. */
+#define LRU_GEN_CLOCK_SHIFT	16
 
 static inline bool lru_gen_is_node_domain(struct mem_cgroup *memcg)
 {
@@ -63,7 +63,8 @@ static inline void lru_gen_check_capacity(struct lruvec *lruvec)
 
 	if (!lru_gen->anon_stuck)
 		capacity += lru_gen->gens.nr_pages[LRU_GEN_ANON];
-	if (unlikely(abs_diff(capacity, lru_gen->capacity) > lru_gen->capacity / LRU_GEN_SLACK_SHARE))
+	if (abs_diff(capacity, lru_gen->capacity) > lru_gen->capacity / LRU_GEN_SLACK_SHARE ||
+	    capacity > lru_gen->review_at)
 		lru_gen_publish_capacity(lruvec, capacity);
 }
 

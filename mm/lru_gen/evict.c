@@ -35,7 +35,8 @@ static bool anon_in_play(struct lruvec *lruvec, int swappiness)
 	struct lru_gen_outcome *outcomes = lruvec->lru_gen.feedback.outcomes[LRU_GEN_ANON];
 
 	/* A stale answer only changes the pace of one scan. */
-	return data_race(outcomes[LRU_GEN_PROBATION].watched || outcomes[LRU_GEN_PROTECTED].watched) ||
+	return data_race(outcomes[LRU_GEN_PROBATION].watched ||
+			 outcomes[LRU_GEN_PROTECTED].watched) ||
 	       (swappiness && lru_gen_can_evict_anon(lruvec));
 }
 
@@ -73,13 +74,13 @@ void lru_gen_begin_scan(struct lru_gen_scan *scan, struct lru_gen_request *reque
 	count_sizes(scan);
 }
 
-/* Spend some of @budget on aging. Returns false if more is due than that paid for. */
-bool lru_gen_age(struct lru_gen_scan *scan, long *budget)
+/* Do a step of aging, if any is due. Returns false if there is more to do. */
+bool lru_gen_age(struct lru_gen_scan *scan)
 {
 	struct lru_gen_request *request = scan->request;
 	struct lru_gen_walk walk = {
 		.types = scan->general.types,
-		.budget = *budget,
+		.budget = max(scan->own->sizes.capacity >> request->priority, LRU_GEN_AGING_STEP),
 		/* User space that names this cgroup wants its pages now. */
 		.may_defer = !request->proactive || request->target != lruvec_memcg(scan->lruvec),
 	};
@@ -87,7 +88,6 @@ bool lru_gen_age(struct lru_gen_scan *scan, long *budget)
 	if (!lru_gen_age_step(scan->lruvec, &scan->general.sizes, &walk, request->min_ttl))
 		return true;
 
-	*budget = walk.budget;
 	lru_gen_count_again(scan);
 	return READ_ONCE(scan->lruvec->lru_gen.aging.phase) == LRU_GEN_RESTING;
 }
@@ -132,6 +132,7 @@ void lru_gen_price(struct lru_gen_scan *scan)
 
 	scan->offer = lru_gen_make_offer(feedback, &general->sizes, &general->scope);
 	scan->band = lru_gen_band(&scan->offer);
+	lruvec->lru_gen.review_at = lru_gen_review_at(&general->sizes);
 	idle = lru_gen_report_idle(&domain->coldest, lruvec, scan->offer.displaced_idle,
 				   lru_gen_domain_now(domain));
 	if (scan->offer.kind == LRU_GEN_OFFER_LIST)
@@ -203,9 +204,7 @@ bool lru_gen_evict(struct lru_gen_scan *scan, unsigned long goal, unsigned long 
 	blk_start_plug(&plug);
 
 	for (;;) {
-		long step = max(scan->own->sizes.capacity >> request->priority, LRU_GEN_AGING_STEP);
-
-		lru_gen_age(scan, &step);
+		lru_gen_age(scan);
 		cheap = offers_folios(scan) && lru_gen_band(&scan->offer) <= last_band;
 		if (!cheap)
 			break;

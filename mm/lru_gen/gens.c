@@ -85,10 +85,6 @@ void lru_gen_unlink(struct lru_gen_gens *gens, struct folio *folio)
 	resize(&gens->nr_pages[folio_is_file_lru(folio)], -nr_pages);
 }
 
-/* The flags that decide where a use takes a folio from, and where to. */
-#define ROUTE_FLAGS	(LRU_GEN_MASK | BIT(PG_active) | BIT(PG_referenced) | \
-			 BIT(PG_swapbacked) | (ZONES_MASK << ZONES_PGSHIFT))
-
 /**
  * lru_gen_touch_alike - Record a use of a listed folio, and of those like it that follow.
  * @gens: The generations.
@@ -104,7 +100,7 @@ void lru_gen_unlink(struct lru_gen_gens *gens, struct folio *folio)
 int lru_gen_touch_alike(struct lru_gen_gens *gens, struct folio **folios, int nr, unsigned int use,
 			long *promoted)
 {
-	unsigned long route = READ_ONCE(folios[0]->flags.f) & ROUTE_FLAGS;
+	unsigned long route = READ_ONCE(folios[0]->flags.f) & LRU_GEN_ROUTE_FLAGS;
 	bool was_protected = route & BIT(PG_active);
 	bool protect = was_protected ||
 		       lru_gen_effect_of(lru_gen_describe_use(gens, route, use)) == LRU_GEN_PROTECT;
@@ -124,7 +120,7 @@ int lru_gen_touch_alike(struct lru_gen_gens *gens, struct folio **folios, int nr
 		set_mask_bits(&folio->flags.f, LRU_GEN_MASK, set);
 		list_move(&folio->lru, &to->folios);
 		nr_pages += folio_nr_pages(folio);
-	} while (done < nr && (READ_ONCE(folios[done]->flags.f) & ROUTE_FLAGS) == route);
+	} while (done < nr && (READ_ONCE(folios[done]->flags.f) & LRU_GEN_ROUTE_FLAGS) == route);
 
 	resize(&from->nr_pages, -nr_pages);
 	resize(&to->nr_pages, nr_pages);
@@ -138,9 +134,10 @@ struct list_head *lru_gen_oldest_part(struct lru_gen_gens *gens,
 {
 	struct list_head *parts = gens->tails[source->type][source->class].folios[zone];
 
-	for (int mark = LRU_GEN_NR_MARKS - 1; source->slot == LRU_GEN_OLDEST_SLOT && mark >= 0; mark--)
-		if (!list_empty(&parts[mark]))
-			return &parts[mark];
+	if (source->slot == LRU_GEN_OLDEST_SLOT)
+		for (int mark = LRU_GEN_NR_MARKS - 1; mark >= 0; mark--)
+			if (!list_empty(&parts[mark]))
+				return &parts[mark];
 	return &lru_gen_source_lists(gens, source)[zone].folios;
 }
 
@@ -154,7 +151,8 @@ int lru_gen_draw_zone(const struct lru_gen_list *lists, int max_zone)
 		unsigned long nr_pages = lists[zone].nr_pages;
 
 		total += nr_pages;
-		if (nr_pages && (choice < 0 || lru_gen_draws_zone(nr_pages, total, get_random_u32())))
+		if (nr_pages &&
+		    (choice < 0 || lru_gen_draws_zone(nr_pages, total, get_random_u32())))
 			choice = zone;
 	}
 	return choice;
@@ -289,18 +287,28 @@ static int last_mark(const struct lru_gen_tail *tail, int max_zone)
 	return -1;
 }
 
-/* Move the oldest generation's folios behind a new mark, and give up the last one. */
-static void set_mark(struct lru_gen_tail *tail, struct lru_gen_list *lists,
-		     unsigned long used_before)
+/* If it is time, move the oldest generation's folios behind a new mark, and give up the last. */
+static void set_mark(struct lru_gen_gens *gens, int type, int class, unsigned long now)
 {
-	for (int mark = LRU_GEN_NR_MARKS - 1; mark >= 0; mark--) {
-		for (int zone = 0; zone < MAX_NR_ZONES; zone++) {
-			struct list_head *parts = tail->folios[zone];
+	struct lru_gen_list *lists = gens->lists[LRU_GEN_OLDEST_SLOT][type][class];
+	unsigned long closed = gens->birth[LRU_GEN_OLDEST_AGE - 1].clock;
+	struct lru_gen_tail *tail = &gens->tails[type][class];
+	const int last = LRU_GEN_NR_MARKS - 1;
+	bool full = last_mark(tail, MAX_NR_ZONES - 1) == last;
 
-			list_splice_init(mark ? &parts[mark - 1] : &lists[zone].folios, &parts[mark]);
-		}
-		WRITE_ONCE(tail->used_before[mark], mark ? tail->used_before[mark - 1] : used_before);
+	if (!lru_gen_mark_due(closed - tail->used_before[0],
+			      full ? now - tail->used_before[last] : 0))
+		return;
+
+	for (int zone = 0; zone < MAX_NR_ZONES; zone++) {
+		struct list_head *parts = tail->folios[zone];
+
+		for (int mark = last; mark; mark--)
+			list_splice_init(&parts[mark - 1], &parts[mark]);
+		list_splice_init(&lists[zone].folios, &parts[0]);
 	}
+	for (int mark = last; mark >= 0; mark--)
+		WRITE_ONCE(tail->used_before[mark], mark ? tail->used_before[mark - 1] : closed);
 }
 
 /* Open a generation. The oldest keeps its time of birth, since it keeps its folios. */
@@ -313,26 +321,30 @@ void lru_gen_open(struct lru_gen_gens *gens, unsigned long now)
 		WRITE_ONCE(birth->jiffies, age ? birth[-1].jiffies : jiffies);
 	}
 
-	for_each_lru_gen_type(type) {
-		for_each_lru_gen_class(class) {
-			unsigned long closed = gens->birth[LRU_GEN_OLDEST_AGE - 1].clock;
-			struct lru_gen_tail *tail = &gens->tails[type][class];
-			bool full = last_mark(tail, MAX_NR_ZONES - 1) == LRU_GEN_NR_MARKS - 1;
-
-			if (lru_gen_mark_due(closed - tail->used_before[0],
-					     full ? now - tail->used_before[LRU_GEN_NR_MARKS - 1] : 0))
-				set_mark(tail, gens->lists[LRU_GEN_OLDEST_SLOT][type][class], closed);
-		}
-	}
+	for_each_lru_gen_type(type)
+		for_each_lru_gen_class(class)
+			set_mark(gens, type, class, now);
 
 	WRITE_ONCE(gens->youngest, lru_gen_age_slot(gens, LRU_GEN_OLDEST_AGE - 1));
 	WRITE_ONCE(gens->max_seq, gens->max_seq + 1);
+	WRITE_ONCE(gens->aged_at, now);
+}
+
+/* If the youngest generation is empty, it can serve as the next one. Returns whether it does. */
+bool lru_gen_reuse_youngest(struct lru_gen_gens *gens, unsigned long now)
+{
+	for (int i = 0; i < LRU_GEN_LISTS_PER_SLOT; i++)
+		if (lru_gen_nth_list(gens, gens->youngest, i)->nr_pages)
+			return false;
+
+	WRITE_ONCE(gens->aged_at, now);
+	return true;
 }
 
 /*
  * Hand all of @child's folios to @parent, without visiting them. They keep
  * their slots: the oldest stay oldest, the others may change age among the
- * younger three. Within a list they are the first to go.
+ * younger three. Within a list, or a part of one, they are the first to go.
  */
 void lru_gen_splice(struct lru_gen_gens *child, struct lru_gen_gens *parent)
 {
@@ -378,7 +390,7 @@ void lru_gen_count_sizes(const struct lru_gen_gens *gens, unsigned int types, in
 {
 	memset(sizes, 0, sizeof(*sizes));
 	sizes->max_seq = READ_ONCE(gens->max_seq);
-	sizes->open_for = time_since(READ_ONCE(gens->birth[0].clock), now);
+	sizes->since_aging = time_since(READ_ONCE(gens->aged_at), now);
 
 	for_each_lru_gen_type(type) {
 		if (!(types & BIT(type)) || !READ_ONCE(gens->nr_pages[type]))

@@ -131,6 +131,10 @@ static inline unsigned long lru_gen_nr_pages(const struct lru_gen_gens *gens)
 	return READ_ONCE(gens->nr_pages[LRU_GEN_ANON]) + READ_ONCE(gens->nr_pages[LRU_GEN_FILE]);
 }
 
+/* The flags that decide where a use takes a folio from, and where to. */
+#define LRU_GEN_ROUTE_FLAGS	(LRU_GEN_MASK | BIT(PG_active) | BIT(PG_referenced) | \
+				 BIT(PG_swapbacked) | (ZONES_MASK << ZONES_PGSHIFT))
+
 /* What a folio's flags tell lru_gen_effect_of(). Text counts as such only on file pages. */
 static __always_inline unsigned int lru_gen_describe_use(const struct lru_gen_gens *gens,
 							 unsigned long flags, unsigned int use)
@@ -174,6 +178,7 @@ unsigned long lru_gen_isolate(struct lru_gen_gens *gens, const struct lru_gen_so
 			      struct list_head *isolated, unsigned long *scanned);
 bool lru_gen_merge_oldest(struct lru_gen_gens *gens);
 void lru_gen_open(struct lru_gen_gens *gens, unsigned long now);
+bool lru_gen_reuse_youngest(struct lru_gen_gens *gens, unsigned long now);
 void lru_gen_splice(struct lru_gen_gens *child, struct lru_gen_gens *parent);
 void lru_gen_count_sizes(const struct lru_gen_gens *gens, unsigned int types, int max_zone,
 			 unsigned long now, struct lru_gen_sizes *sizes);
@@ -188,7 +193,7 @@ void lru_gen_record_accesses(struct lruvec *lruvec, struct folio **folios, int n
 void lru_gen_count_removal(struct lruvec *lruvec, int type, int class, int zone, long nr_pages);
 void lru_gen_count_pressure(struct lruvec *lruvec, const struct lru_gen_sizes *sizes,
 			    unsigned long promoted, unsigned long elapsed);
-void lru_gen_count_reuse(struct lruvec *lruvec, int nr_folios);
+void lru_gen_count_reuse(struct lruvec *lruvec);
 
 /* refault.c */
 

@@ -13,6 +13,7 @@ void lru_gen_init_lruvec(struct lruvec *lruvec)
 	struct lru_gen *lru_gen = &lruvec->lru_gen;
 
 	lru_gen_init_gens(&lru_gen->gens, lru_gen_enabled());
+	lru_gen_init_feedback(&lru_gen->feedback, 0);
 	mutex_init(&lru_gen->aging.lock);
 	INIT_LIST_HEAD(&lru_gen->aging.cursor.list);
 	lru_gen->aging.cursor.is_cursor = true;

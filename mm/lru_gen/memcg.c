@@ -42,6 +42,7 @@ static void online_lruvec(struct lruvec *lruvec)
 
 	lruvec_lock_irq(lruvec);
 	lru_gen_init_feedback(&lru_gen->feedback, now);
+	WRITE_ONCE(lru_gen->gens.aged_at, now);
 	for (int age = 0; age < LRU_GEN_NR_GENS; age++)
 		WRITE_ONCE(lru_gen->gens.birth[age].clock, now);
 	lruvec_unlock_irq(lruvec);
@@ -190,10 +191,11 @@ void lru_gen_pin_memcg(struct lru_gen_member *member)
  */
 void lru_gen_calculate_protection(struct mem_cgroup *target, struct mem_cgroup *memcg)
 {
+	int first = target ? target->css.cgroup->level + 1 : 1;
 	struct cgroup *cgroup = memcg->css.cgroup;
 
 	guard(rcu)();
-	for (int level = target ? target->css.cgroup->level + 1 : 1; level < cgroup->level; level++) {
+	for (int level = first; level < cgroup->level; level++) {
 		struct cgroup_subsys_state *css = cgroup_e_css(cgroup_ancestor(cgroup, level),
 							       &memory_cgrp_subsys);
 

@@ -43,17 +43,19 @@ static struct lru_gen_shard *nth_shard(const struct lru_gen_memcg_lru *lru, unsi
 	return &lru->shards[n & (lru->nr_shards - 1)];
 }
 
-/* Only the next lap lies ahead: on 32 bits, a member in a dear band can fall far behind. */
-static bool is_due(const struct lru_gen_member *member, unsigned long lap)
+/* Only the next lap lies ahead, whatever has wrapped. */
+static bool is_due(const struct lru_gen_memcg_lru *lru, const struct lru_gen_member *member)
 {
-	return member->lap != lap + 1;
+	return member->lap != atomic_long_read(&lru->laps[member->band]) + 1;
 }
 
-static void place(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member)
+static void place(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member, int band, bool due)
 {
-	struct list_head *queue = &nth_shard(lru, member->shard)->bands[member->band];
+	struct list_head *queue = &nth_shard(lru, member->shard)->bands[band];
 
-	if (is_due(member, atomic_long_read(&lru->lap)))
+	member->band = band;
+	member->lap = atomic_long_read(&lru->laps[band]) + !due;
+	if (due)
 		list_move(&member->band_link, queue);
 	else
 		list_move_tail(&member->band_link, queue);
@@ -79,8 +81,7 @@ static void requeue(struct lru_gen_memcg_lru *lru, struct lru_gen_member *member
 
 	/* In this order, so that the member is never missing from the counts. */
 	count(lru, member, band, 1);
-	WRITE_ONCE(member->band, band);
-	place(lru, member);
+	place(lru, member, band, is_due(lru, member));
 	count(lru, member, old_band, -1);
 }
 
@@ -131,11 +132,9 @@ void lru_gen_member_changed(struct lru_gen_memcg_lru *lru, struct lru_gen_member
 		return;
 
 	if (!member->queued) {
-		WRITE_ONCE(member->band, LRU_GEN_EMPTY_BAND);
-		member->lap = atomic_long_read(&lru->lap);
 		member->credit = 0;
-		count(lru, member, member->band, 1);
-		place(lru, member);
+		count(lru, member, LRU_GEN_EMPTY_BAND, 1);
+		place(lru, member, LRU_GEN_EMPTY_BAND, true);
 		WRITE_ONCE(member->queued, true);
 	}
 	list_move_tail(&member->review_link, &shard->changed);
@@ -165,15 +164,15 @@ struct lru_gen_member *lru_gen_next_changed(struct lru_gen_memcg_lru *lru, unsig
 {
 	for (unsigned int i = 0; i < lru->nr_shards && atomic_read(&lru->nr_changed); i++) {
 		struct lru_gen_shard *shard = nth_shard(lru, first + i);
+		struct lru_gen_member *member;
 
 		if (list_empty(&shard->changed))
 			continue;
 
 		guard(spinlock_irqsave)(&shard->lock);
-		if (!list_empty(&shard->changed))
-			return begin_review(lru, list_first_entry(&shard->changed,
-								  struct lru_gen_member, review_link),
-					    now, pin);
+		member = list_first_entry_or_null(&shard->changed, typeof(*member), review_link);
+		if (member)
+			return begin_review(lru, member, now, pin);
 	}
 	return NULL;
 }
@@ -235,19 +234,19 @@ struct search {
 	int first_band;
 	int last_band;
 	unsigned int first_shard;
-	unsigned long lap;
 	/* Take a member that someone else holds. */
 	bool share;
 	bool passed_held;
 };
 
 /* Passes over at most one member for each reclaimer at work. */
-static struct lru_gen_member *search_queue(struct list_head *queue, struct search *search)
+static struct lru_gen_member *search_queue(struct lru_gen_memcg_lru *lru, struct list_head *queue,
+					   struct search *search)
 {
 	struct lru_gen_member *member;
 
 	list_for_each_entry(member, queue, band_link) {
-		if (!is_due(member, search->lap))
+		if (!is_due(lru, member))
 			break;
 		if (!member->holders || search->share)
 			return member;
@@ -270,8 +269,7 @@ static bool search_shards(struct lru_gen_memcg_lru *lru, struct search *search,
 
 			guard(spinlock_irqsave)(&shard->lock);
 			visit->locks++;
-			search->lap = atomic_long_read(&lru->lap);
-			member = search_queue(&shard->bands[band], search);
+			member = search_queue(lru, &shard->bands[band], search);
 			if (!member)
 				continue;
 
@@ -289,8 +287,8 @@ static bool search_shards(struct lru_gen_memcg_lru *lru, struct search *search,
 }
 
 /* Tell @visit how much its member owes, and at what price it may stop. */
-static void set_terms(struct lru_gen_memcg_lru *lru, const struct search *search,
-		      int min_last_band, struct lru_gen_visit *visit)
+static void set_dues(struct lru_gen_memcg_lru *lru, const struct search *search,
+		     int min_last_band, struct lru_gen_visit *visit)
 {
 	int rival = search->first_band;
 	unsigned int nr_members = 0;
@@ -325,21 +323,28 @@ bool lru_gen_pick(struct lru_gen_memcg_lru *lru, int min_last_band, unsigned int
 
 	/* This lap, the next, and one for a race. */
 	for (int tries = 0; tries < 3; tries++) {
-		struct search search = { .first_band = lru_gen_next_band(lru, -1), .first_shard = shard };
-		long lap = atomic_long_read(&lru->lap);
+		struct search search = { .first_shard = shard };
+		long laps[LRU_GEN_NR_BANDS];
 		bool found;
 
+		search.first_band = lru_gen_next_band(lru, -1);
 		search.last_band = max(lru_gen_last_band_served(search.first_band), min_last_band);
+		for (int band = search.first_band; band <= search.last_band; band++)
+			laps[band] = atomic_long_read(&lru->laps[band]);
+
 		found = search_shards(lru, &search, pin, visit);
 		if (!found && search.passed_held) {
 			search.share = true;
 			found = search_shards(lru, &search, pin, visit);
 		}
 		if (found) {
-			set_terms(lru, &search, min_last_band, visit);
+			set_dues(lru, &search, min_last_band, visit);
 			return true;
 		}
-		atomic_long_cmpxchg(&lru->lap, lap, lap + 1);
+
+		/* The other bands keep theirs, or a brief bargain would cost them turns. */
+		for (int band = search.first_band; band <= search.last_band; band++)
+			atomic_long_cmpxchg(&lru->laps[band], laps[band], laps[band] + 1);
 	}
 	return false;
 }
@@ -364,10 +369,10 @@ bool lru_gen_put_back(struct lru_gen_memcg_lru *lru, struct lru_gen_visit *visit
 	if (!member->queued)
 		return false;
 
+	same_turn = member->lap == visit->lap;
 	requeue(lru, member, visit->band, visit->size);
 
 	/* Of several holders, only the first one back grants the quota. */
-	same_turn = member->lap == visit->lap;
 	if (same_turn && visit->credit <= 0 && member->credit <= 0)
 		member->credit = max(member->credit, -MAX_DEBT_LAPS * visit->quota) + visit->quota;
 
@@ -378,7 +383,6 @@ bool lru_gen_put_back(struct lru_gen_memcg_lru *lru, struct lru_gen_visit *visit
 		return false;
 
 	member->credit = min(member->credit, 0L);
-	member->lap = atomic_long_read(&lru->lap) + 1;
-	place(lru, member);
+	place(lru, member, member->band, false);
 	return true;
 }

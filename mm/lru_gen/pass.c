@@ -52,45 +52,41 @@ static void end_member(struct pass *pass, struct lru_gen_member *member, enum lr
 	mem_cgroup_put(lruvec_memcg(lruvec));
 }
 
-/* Without an @aging_budget it only prices the member, and leaves the rest for its next review. */
-static void review(struct pass *pass, struct lru_gen_member *member, long *aging_budget)
+/* Out of turn it only prices the member, and leaves the rest for a review that is then due. */
+static void review(struct pass *pass, struct lru_gen_member *member, bool in_turn)
 {
 	struct lru_gen_scan scan;
 	unsigned long size, freed;
 	bool finished = true;
 
 	if (begin_member(pass, member, &scan, &size)) {
-		finished = aging_budget && lru_gen_age(&scan, aging_budget);
+		finished = in_turn ? lru_gen_age(&scan) : !lru_gen_aging_due(&scan.general.sizes);
 		lru_gen_price(&scan);
 		/* Some shrinkers keep their own limits, and an empty one clears its bit. */
-		if (finished && scan.general.scope.slab)
+		if (in_turn && finished && scan.general.scope.slab)
 			lru_gen_shrink_slab(pass->request, scan.lruvec, DEF_PRIORITY, &freed);
 	}
 	lru_gen_end_review(&pass->domain->memcg_lru, member, scan.band, size, finished);
 	end_member(pass, member, LRU_GEN_MEMCG_REVIEWS, 2);
 }
 
-/* A bounded amount of work: a batch of members, and one step of aging among them. */
+/* However many members there are: a batch of those that have changed, and one other. */
 static noinline_for_stack void review_some(struct pass *pass, unsigned int shard)
 {
 	struct lru_gen_memcg_lru *lru = &pass->domain->memcg_lru;
 	unsigned long now = lru_gen_domain_now(pass->domain);
-	long budget = LRU_GEN_AGING_STEP;
+	struct lru_gen_member *member;
 
-	for (int i = 0; i < SWAP_CLUSTER_MAX && budget > 0; i++) {
-		struct lru_gen_member *member;
-
+	for (int i = 0; i < SWAP_CLUSTER_MAX; i++) {
 		member = lru_gen_next_changed(lru, shard, now, lru_gen_pin_memcg);
-		if (member) {
-			review(pass, member, NULL);
-			continue;
-		}
-
-		member = lru_gen_next_due(lru, shard, now, lru_gen_pin_memcg);
 		if (!member)
 			break;
-		review(pass, member, &budget);
+		review(pass, member, false);
 	}
+
+	member = lru_gen_next_due(lru, shard, now, lru_gen_pin_memcg);
+	if (member)
+		review(pass, member, true);
 }
 
 static unsigned long slab_pages(struct lruvec *lruvec)
@@ -126,41 +122,46 @@ static void scan_slab(struct pass *pass, struct lru_gen_scan *scan)
 	lruvec_unlock_irq(lruvec);
 }
 
+/* Its slab is the cheapest. Returns whether its folios were nearly as cheap. */
+static bool collect_slab(struct pass *pass, struct lru_gen_visit *visit, struct lru_gen_scan *scan,
+			 unsigned long goal)
+{
+	int band = scan->band, last_band = min(visit->last_band, lru_gen_last_band_served(band));
+	bool cheap = false;
+
+	if (!pass->slab_scanned)
+		scan_slab(pass, scan);
+
+	scan->own->scope.slab = false;
+	if (pass->wanted > (long)scan->reclaimed)
+		cheap = lru_gen_evict(scan, goal, LRU_GEN_SCAN_RATIO * goal, last_band);
+	if (pass->slab_scanned)
+		scan->band = band;
+	return cheap;
+}
+
 /* Take what the member owes and the pass wants, up to @excess. */
 static void collect(struct pass *pass, struct lru_gen_visit *visit, struct lru_gen_scan *scan,
 		    unsigned long excess)
 {
 	/* Take a whole batch even so. The rest is a debt that later turns pay off. */
 	long owed = max_t(long, visit->credit + visit->quota, SWAP_CLUSTER_MAX);
-	unsigned long goal = umin(min(owed, pass->wanted), excess);
-	struct lru_gen_scope *scope = &scan->own->scope;
+	unsigned long goal = umin(min(owed, pass->wanted), excess), kept;
 	bool cheap = lru_gen_evict(scan, goal, LRU_GEN_SCAN_RATIO * goal, visit->last_band);
 
-	/* At a price that it no longer has, it could keep its equals from being served. */
 	if (cheap && visit->last_band < LRU_GEN_EMPTY_BAND) {
+		/* At a price that it no longer has, it could keep its equals from being served. */
 		lru_gen_count_again(scan);
 		lru_gen_price(scan);
-	}
-
-	if (!cheap && scan->offer.kind == LRU_GEN_OFFER_SLAB &&
-	    lru_gen_band(&scan->offer) <= visit->last_band) {
-		int band = scan->band;
-
-		if (!pass->slab_scanned)
-			scan_slab(pass, scan);
-
-		/* Its folios may be nearly as cheap. */
-		scope->slab = false;
-		if (pass->wanted > (long)scan->reclaimed)
-			cheap = lru_gen_evict(scan, goal, LRU_GEN_SCAN_RATIO * goal,
-					      min(visit->last_band, lru_gen_last_band_served(band)));
-		if (pass->slab_scanned)
-			scan->band = band;
+	} else if (!cheap && scan->offer.kind == LRU_GEN_OFFER_SLAB &&
+		   lru_gen_band(&scan->offer) <= visit->last_band) {
+		cheap = collect_slab(pass, visit, scan, goal);
 	}
 
 	/* Looking counts too, so that a member whose pages are in use is scanned by its size. */
+	kept = scan->scanned - min(scan->scanned, scan->reclaimed);
 	visit->taken = max_t(long, scan->reclaimed + scan->writing,
-			     DIV_ROUND_UP(scan->scanned - min(scan->scanned, scan->reclaimed), LRU_GEN_SCAN_RATIO));
+			     DIV_ROUND_UP(kept, LRU_GEN_SCAN_RATIO));
 	visit->exhausted = !cheap;
 	pass->scanned += scan->scanned;
 	pass->wanted -= scan->reclaimed;

@@ -21,11 +21,11 @@ static __always_inline bool is_wanted(const struct lru_gen_ptes *ptes, struct fo
 	       folio_matches_lruvec(folio, ptes->lruvec);
 }
 
-static __always_inline enum lru_gen_effect effect_on(const struct lru_gen_ptes *ptes,
-						     struct folio *folio)
+static enum lru_gen_effect effect_on(const struct lru_gen_ptes *ptes, unsigned long flags)
 {
-	return lru_gen_effect_of(lru_gen_describe_use(&ptes->lruvec->lru_gen.gens,
-						      READ_ONCE(folio->flags.f), ptes->use));
+	const struct lru_gen_gens *gens = &ptes->lruvec->lru_gen.gens;
+
+	return lru_gen_effect_of(lru_gen_describe_use(gens, flags, ptes->use));
 }
 
 /* Record a use without the lru_lock. Returns false if the folio has to move. */
@@ -53,13 +53,15 @@ void lru_gen_scan_ptes(struct lru_gen_ptes *ptes, pte_t *pte, unsigned long addr
 	/* A guest's accesses show in its secondary MMU, and not in our entries. */
 	bool ask_notifiers = mm_has_notifiers(vma->vm_mm);
 	struct folio *folios[FOLIO_BATCH_SIZE], *last = NULL;
+	enum lru_gen_effect effect = LRU_GEN_DEFER;
+	unsigned long known = 0;
 	unsigned int nr;
 	int gathered = 0;
 
 	guard(rcu)();
 	for (; addr != end; pte += nr, addr += nr * PAGE_SIZE) {
 		pte_t entry = ptep_get(pte);
-		enum lru_gen_effect effect;
+		unsigned long flags;
 		struct folio *folio;
 
 		nr = 1;
@@ -79,7 +81,12 @@ void lru_gen_scan_ptes(struct lru_gen_ptes *ptes, pte_t *pte, unsigned long addr
 			continue;
 		}
 
-		effect = effect_on(ptes, folio);
+		/* Neighbours tend to share their history. */
+		flags = READ_ONCE(folio->flags.f) & LRU_GEN_ROUTE_FLAGS;
+		if (flags != known)
+			effect = effect_on(ptes, flags);
+		known = flags;
+
 		if (effect == LRU_GEN_DEFER) {
 			ptes->deferred += nr;
 			ptes->left_young = true;
@@ -123,7 +130,7 @@ void lru_gen_scan_pmd(struct lru_gen_ptes *ptes, pmd_t *pmd, unsigned long addr)
 	if (!folio || !is_wanted(ptes, folio))
 		return;
 
-	effect = effect_on(ptes, folio);
+	effect = effect_on(ptes, READ_ONCE(folio->flags.f));
 	if (effect == LRU_GEN_DEFER || !pmdp_test_and_clear_young_notify(ptes->vma, addr, pmd))
 		return;
 

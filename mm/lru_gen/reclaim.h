@@ -140,7 +140,7 @@ static inline bool lru_gen_reclaim_domain(struct lru_gen_request *request, unsig
 
 void lru_gen_begin_scan(struct lru_gen_scan *scan, struct lru_gen_request *request,
 			struct lruvec *lruvec, bool slab);
-bool lru_gen_age(struct lru_gen_scan *scan, long *budget);
+bool lru_gen_age(struct lru_gen_scan *scan);
 void lru_gen_count_again(struct lru_gen_scan *scan);
 void lru_gen_price(struct lru_gen_scan *scan);
 bool lru_gen_evict(struct lru_gen_scan *scan, unsigned long goal, unsigned long budget,

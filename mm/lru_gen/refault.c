@@ -50,8 +50,9 @@ void lru_gen_eviction(struct folio *folio, struct lru_gen_shadow *shadow)
 	/* A memcg that has just gone offline may be losing its ID; the refault is then ignored. */
 	shadow->memcg_id = memcg ? data_race(mem_cgroup_private_id(memcg)) : 0;
 	shadow->workingset = folio_test_workingset(folio);
-	shadow->token = lru_gen_pack_token(lru_gen_now(lruvec), folio_test_referenced(folio),
-					   shadow->token_mask);
+	/* Reclaim has just updated the feedback. For other evictions the last review will do. */
+	shadow->token = lru_gen_pack_token(READ_ONCE(lruvec->lru_gen.feedback.updated_at),
+					   folio_test_referenced(folio), shadow->token_mask);
 	lru_gen_note_eviction(&lruvec->lru_gen.feedback, folio_is_file_lru(folio),
 			      shadow->workingset, folio_nr_pages(folio));
 }

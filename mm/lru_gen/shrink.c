@@ -223,9 +223,10 @@ static unsigned long lru_gen_goal(struct lru_gen_request *request)
 	struct zone *zone;
 	int i;
 
-	/* It starts out balanced, and only owes the boost. That changes under the zone's lock. */
+	/* It starts out balanced, and only owes the boost. */
 	if (request->boosted) {
 		for_each_managed_zone_pgdat(zone, request->pgdat, i, sc->reclaim_idx)
+			/* It changes under the zone's lock, and the next round reads it again. */
 			total += data_race(zone->watermark_boost);
 		return total - min(total, sc->nr_reclaimed);
 	}

@@ -51,7 +51,8 @@ const char *lru_gen_check_gens(struct lru_gen_gens *gens, struct lruvec *lruvec)
 				lru_gen_nth_list(gens, slot, i)->nr_pages;
 		}
 	}
-	return memcmp(nr_pages, gens->nr_pages, sizeof(nr_pages)) ? "the total size is wrong" : NULL;
+	return memcmp(nr_pages, gens->nr_pages, sizeof(nr_pages)) ? "the total size is wrong" :
+								    NULL;
 }
 
 static const char *check_counter(struct lruvec *lruvec, int type, int class, int zone)

@@ -40,8 +40,10 @@ void lru_gen_note_eviction(struct lru_gen_feedback *feedback, int type, int clas
 void lru_gen_note_refault(struct lru_gen_feedback *feedback, int type, long nr_pages,
 			  const struct lru_gen_refault *refault)
 {
+	struct lru_gen_outcome *outcome = &feedback->outcomes[type][refault->protected];
+
 	if (refault->distance < LRU_GEN_WATCH_STEPS * LRU_GEN_STEP)
-		atomic_long_add(nr_pages, &feedback->outcomes[type][refault->protected].new_refaults);
+		atomic_long_add(nr_pages, &outcome->new_refaults);
 }
 
 /*
@@ -91,7 +93,7 @@ void lru_gen_update_feedback(struct lru_gen_feedback *feedback, unsigned long no
 				       feedback->updated_at % LRU_GEN_STEP, elapsed);
 
 	feedback->slab_age = min(feedback->slab_age + elapsed, LRU_GEN_LONGEST / LRU_GEN_SLAB_ODDS);
-	feedback->updated_at = now;
+	WRITE_ONCE(feedback->updated_at, now);
 }
 
 static unsigned long prior_respite(unsigned long idle, int type, int class)

@@ -22,10 +22,10 @@
  */
 static unsigned long weight(int type, int swappiness)
 {
-	unsigned long share = type == LRU_GEN_ANON ? swappiness : LRU_GEN_MAX_SWAPPINESS - swappiness;
-
 	/* Only anon can be ruled out this way: 200 is a preference. */
-	return int_sqrt((type == LRU_GEN_ANON ? share : max(share, 1UL)) << WEIGHT_SHIFT);
+	int share = type == LRU_GEN_ANON ? swappiness : max(LRU_GEN_MAX_SWAPPINESS - swappiness, 1);
+
+	return int_sqrt(share << WEIGHT_SHIFT);
 }
 
 static unsigned long min_probation(const struct lru_gen_sizes *sizes, int type)
@@ -109,9 +109,34 @@ struct lru_gen_offer lru_gen_make_offer(const struct lru_gen_feedback *feedback,
 				 feedback->slab_age,
 		});
 
+	/*
+	 * Between lruvecs, pages are no dearer than their idle time suggests. Shorter
+	 * respites rest on few refaults, and would set equal loads against each other.
+	 */
+	if (LRU_GEN_IDLE_BOUNDS_PRICE && best.kind == LRU_GEN_OFFER_LIST && best.score > 1)
+		best.score = max(best.score, weight(best.type, scope->swappiness) *
+				 clamp(sizes->idle[best.type][best.class], LRU_GEN_SPAN,
+				       LRU_GEN_TURNOVER));
+
 	if (displaced.kind)
 		best.displaced_idle = sizes->idle[displaced.type][displaced.class];
 	return best;
+}
+
+/* The capacity at which a probation that is now spared may have pages to give again. */
+unsigned long lru_gen_review_at(const struct lru_gen_sizes *sizes)
+{
+	unsigned long capacity = ULONG_MAX;
+
+	for_each_lru_gen_type(type) {
+		const unsigned long *totals = sizes->totals[type];
+
+		if ((totals[LRU_GEN_PROBATION] || totals[LRU_GEN_PROTECTED]) &&
+		    is_starved(sizes, type))
+			capacity = min(capacity, sizes->capacity + min_probation(sizes, type) -
+						 totals[LRU_GEN_PROBATION]);
+	}
+	return capacity;
 }
 
 /* Two bands on, memory is twice as dear. The last one before the empty takes all that is hot. */

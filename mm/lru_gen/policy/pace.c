@@ -17,7 +17,7 @@ bool lru_gen_aging_due(const struct lru_gen_sizes *sizes)
 	/* The clock stands still while memory fills. */
 	if (LRU_GEN_AGE_WHEN_NEW && new > sizes->capacity / 2 + SWAP_CLUSTER_MAX)
 		return true;
-	return sizes->capacity && sizes->open_for >= LRU_GEN_SPAN;
+	return sizes->capacity && sizes->since_aging >= LRU_GEN_SPAN;
 }
 
 /**

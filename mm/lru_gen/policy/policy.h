@@ -12,8 +12,8 @@
 
 /* The simulator defines these two, to try other values. */
 #ifndef LRU_GEN_CONSTANT
-#define LRU_GEN_CONSTANT(name, value, least, most)	static const unsigned long name = value
-#define LRU_GEN_RULE(name, summary)			static const bool name = true
+#define LRU_GEN_CONSTANT(name, value, ...)	static const unsigned long name = (value)
+#define LRU_GEN_RULE(name, ...)			static const bool name = true
 #endif
 
 #include "tuning.h"
@@ -32,8 +32,8 @@
 
 #define for_each_lru_gen_type(type) \
 	for (int type = 0; type < LRU_GEN_NR_TYPES; type++)
-#define for_each_lru_gen_class(class) \
-	for (int class = 0; class < LRU_GEN_NR_CLASSES; class++)
+#define for_each_lru_gen_class(type) \
+	for (int type = 0; type < LRU_GEN_NR_CLASSES; type++)
 
 /**
  * struct lru_gen_sizes - A snapshot of an lruvec.
@@ -43,7 +43,7 @@
  * @capacity: All of the above.
  * @idle: For each type and class, the time for which its oldest page is known to
  *        have been unused.
- * @open_for: The time since the youngest generation opened.
+ * @since_aging: The time since the lruvec was last aged.
  * @max_seq: The youngest generation.
  */
 struct lru_gen_sizes {
@@ -52,7 +52,7 @@ struct lru_gen_sizes {
 	unsigned long doomed[LRU_GEN_NR_TYPES];
 	unsigned long capacity;
 	unsigned long idle[LRU_GEN_NR_TYPES][LRU_GEN_NR_CLASSES];
-	unsigned long open_for;
+	unsigned long since_aging;
 	unsigned long max_seq;
 };
 
@@ -140,6 +140,7 @@ struct lru_gen_offer {
 struct lru_gen_offer lru_gen_make_offer(const struct lru_gen_feedback *feedback,
 					const struct lru_gen_sizes *sizes,
 					const struct lru_gen_scope *scope);
+unsigned long lru_gen_review_at(const struct lru_gen_sizes *sizes);
 int lru_gen_band(const struct lru_gen_offer *offer);
 unsigned long lru_gen_report_idle(struct lru_gen_coldest *coldest, const void *owner,
 				  unsigned long idle, unsigned long now);

@@ -83,3 +83,4 @@ LRU_GEN_RULE(LRU_GEN_STREAMS_ARE_FREE, "Streams ignoring swappiness");
 LRU_GEN_RULE(LRU_GEN_ADMIT_BY_DISTANCE, "Admitting by distance");
 LRU_GEN_RULE(LRU_GEN_ADMIT_TO_ROOM, "Admitting to free room");
 LRU_GEN_RULE(LRU_GEN_SHARE_HORIZON, "One horizon for a domain");
+LRU_GEN_RULE(LRU_GEN_IDLE_BOUNDS_PRICE, "Idle time bounding the price");

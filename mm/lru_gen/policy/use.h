@@ -50,7 +50,7 @@ static __always_inline enum lru_gen_effect lru_gen_effect_of(unsigned int use)
 	if (!(use & LRU_GEN_USE_YOUNGEST) || use & LRU_GEN_USE_NEAR_TAIL)
 		return LRU_GEN_RENEW;
 
-	/* The rest of a burst would pass for a second use. A move would lose the order of arrival. */
+	/* The rest of a burst would pass for a second use. A move would lose the arrival order. */
 	return LRU_GEN_DEFER_BURSTS && use & LRU_GEN_USE_IN_BURST ? LRU_GEN_DEFER : LRU_GEN_MARK;
 }
 

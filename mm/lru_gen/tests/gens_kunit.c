@@ -103,7 +103,22 @@ static void a_birth_ahead_of_the_clock_is_no_idle_time(struct kunit *test)
 	open_at(gens, 1);
 	count_all(gens, 0, &sizes);
 	KUNIT_EXPECT_EQ(test, sizes.idle[LRU_GEN_FILE][LRU_GEN_PROBATION], 0);
-	KUNIT_EXPECT_EQ(test, sizes.open_for, 0);
+	KUNIT_EXPECT_EQ(test, sizes.since_aging, 0);
+}
+
+static void an_empty_youngest_generation_serves_again(struct kunit *test)
+{
+	struct lru_gen_gens *gens = new_gens(test);
+	struct lru_gen_sizes sizes;
+
+	add_folio(test, gens, 0);
+	KUNIT_EXPECT_FALSE(test, lru_gen_reuse_youngest(gens, 1));
+	open_at(gens, 1);
+	KUNIT_EXPECT_TRUE(test, lru_gen_reuse_youngest(gens, 100));
+
+	count_all(gens, 101, &sizes);
+	KUNIT_EXPECT_EQ(test, sizes.since_aging, 1);
+	KUNIT_EXPECT_EQ(test, sizes.idle[LRU_GEN_FILE][LRU_GEN_PROBATION], 100);
 }
 
 static void a_merge_keeps_the_order_of_arrival(struct kunit *test)
@@ -151,6 +166,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(births_shift_but_the_oldest_keeps_its_own),
 	KUNIT_CASE(idle_time_runs_from_the_close_wherever_the_clock_wraps),
 	KUNIT_CASE(a_birth_ahead_of_the_clock_is_no_idle_time),
+	KUNIT_CASE(an_empty_youngest_generation_serves_again),
 	KUNIT_CASE(a_merge_keeps_the_order_of_arrival),
 	KUNIT_CASE(a_merge_holds_the_lock_for_one_batch),
 	{}

@@ -237,7 +237,7 @@ static void take_random_step(struct model *model)
 /* Returns the number of members in the queue. */
 static int check_queue(struct model *model, int shard, int band)
 {
-	unsigned long next_lap = atomic_long_read(&model->lru.lap) + 1;
+	unsigned long next_lap = atomic_long_read(&model->lru.laps[band]) + 1;
 	struct lru_gen_member *member;
 	bool had_turn = false;
 	int nr = 0;
@@ -333,7 +333,8 @@ static struct model *new_model(struct kunit *test, const struct history *history
 	model->nr_members = history->nr_steady + history->nr_changing;
 	prandom_seed_state(&model->random, history->seed);
 	lru_gen_init_memcg_lru(&model->lru, model->shards, history->nr_shards);
-	atomic_long_set(&model->lru.lap, history->first_lap);
+	for (int band = 0; band < LRU_GEN_NR_BANDS; band++)
+		atomic_long_set(&model->lru.laps[band], history->first_lap);
 
 	for (int i = 0; i < model->nr_members; i++) {
 		struct model_member *m = &model->members[i];
@@ -359,6 +360,7 @@ static const struct history histories[] = {
 	{ "one shard and four reclaimers", 8, 1, 24, 24, 4, 1 },
 	{ "one shard and more reclaimers than members", 9, 1, 3, 2, 8, 4 },
 	{ "one shard and cheaper members", 10, 1, 8, 4, 1, 1, 0, true },
+	{ "cheaper members", 11, 8, 8, 4, 1, 1, 0, true },
 };
 
 KUNIT_ARRAY_PARAM_DESC(histories, histories, name);

@@ -186,13 +186,14 @@ static void a_shard_rotates_in_order_even_as_the_laps_wrap(struct kunit *test)
 	for (int i = 0; i < ARRAY_SIZE(first_laps); i++) {
 		struct test_domain *domain = new_domain(test, 0, ONE_SHARD);
 
-		atomic_long_set(&domain->lru.lap, first_laps[i]);
+		atomic_long_set(&domain->lru.laps[CHEAP], first_laps[i]);
 		join(domain, 3);
 
 		/* A lap ends when the first turn of the next is wanted. */
 		for (int turn = 0; turn <= 6 * 3; turn++)
 			KUNIT_ASSERT_EQ(test, take_turn(domain, 0), turn % 3);
-		KUNIT_EXPECT_EQ(test, atomic_long_read(&domain->lru.lap) - first_laps[i], 6);
+		KUNIT_EXPECT_EQ(test, atomic_long_read(&domain->lru.laps[CHEAP]) - first_laps[i],
+				6);
 	}
 }
 
@@ -396,14 +397,31 @@ static void a_member_that_fell_far_behind_has_one_turn_like_the_others(struct ku
 		struct test_domain *domain = new_domain(test, 2, ONE_SHARD);
 
 		price(domain, 0, DEAR, SIZE);
-		atomic_long_set(&domain->lru.lap, gaps[i]);
+		atomic_long_set(&domain->lru.laps[CHEAP], gaps[i]);
 		KUNIT_ASSERT_EQ(test, take_turn(domain, 0), 1);
 
 		price(domain, 0, CHEAP, SIZE);
 		KUNIT_EXPECT_EQ(test, take_turn(domain, 0), 0);
-		KUNIT_EXPECT_EQ(test, atomic_long_read(&domain->lru.lap), gaps[i]);
+		KUNIT_EXPECT_EQ(test, atomic_long_read(&domain->lru.laps[CHEAP]), gaps[i]);
 		KUNIT_EXPECT_EQ(test, take_turn(domain, 0), 1);
 	}
+}
+
+static void a_brief_bargain_costs_dearer_members_no_turn(struct kunit *test)
+{
+	struct test_domain *domain = new_domain(test, 4, ONE_SHARD);
+	int turns[4] = {};
+
+	price(domain, 2, NEAR, SIZE);
+	for (int round = 0; round < 30; round++) {
+		price(domain, 3, 0, SIZE);
+		take_turn(domain, 0);
+		take_turn(domain, 0);
+		price(domain, 3, LRU_GEN_EMPTY_BAND, SIZE);
+		turns[take_turn(domain, 0)]++;
+	}
+	for (int i = 0; i < 3; i++)
+		KUNIT_EXPECT_EQ(test, turns[i], 10);
 }
 
 static int last_band_of_a_visit(struct test_domain *domain, int min_last_band)
@@ -549,6 +567,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(only_the_cheapest_bands_are_served_unless_more_are_asked_for),
 	KUNIT_CASE(a_cheaper_member_is_served_alone_until_a_visit_finds_it_dear),
 	KUNIT_CASE(a_change_of_band_neither_gives_nor_takes_a_turn),
+	KUNIT_CASE(a_brief_bargain_costs_dearer_members_no_turn),
 	KUNIT_CASE(a_member_that_fell_far_behind_has_one_turn_like_the_others),
 	KUNIT_CASE(a_visit_may_go_on_until_a_rival_is_cheaper),
 	KUNIT_CASE(a_quota_is_a_share_of_the_bands_that_are_served),

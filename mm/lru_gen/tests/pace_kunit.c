@@ -49,9 +49,9 @@ static void one_batch_takes_a_turnover_at_most(struct kunit *test)
 				LRU_GEN_TURNOVER);
 }
 
-static bool is_due(int class, int age, unsigned long nr_pages, unsigned long open_for)
+static bool is_due(int class, int age, unsigned long nr_pages, unsigned long since_aging)
 {
-	struct lru_gen_sizes sizes = { .open_for = open_for };
+	struct lru_gen_sizes sizes = { .since_aging = since_aging };
 
 	add_to_sizes(&sizes, LRU_GEN_ANON, class, age, nr_pages);
 	return lru_gen_aging_due(&sizes);
@@ -97,7 +97,7 @@ static unsigned long let_reclaim(struct kunit *test, unsigned long size, unsigne
 
 		lru_gen_advance_clock(domain, batch);
 		count_all(gens, lru_gen_domain_now(domain), &sizes);
-		if (is_due(LRU_GEN_PROTECTED, 0, size, sizes.open_for))
+		if (is_due(LRU_GEN_PROTECTED, 0, size, sizes.since_aging))
 			open_at(gens, lru_gen_domain_now(domain));
 	}
 	return gens->max_seq - seq;
@@ -123,7 +123,7 @@ static void a_tiny_lruvec_does_not_age_at_every_page(struct kunit *test)
 
 static void aging_never_stops_however_long_pages_lie_idle(struct kunit *test)
 {
-	struct lru_gen_sizes sizes = { .open_for = LRU_GEN_SPAN };
+	struct lru_gen_sizes sizes = { .since_aging = LRU_GEN_SPAN };
 
 	add_to_sizes(&sizes, LRU_GEN_ANON, LRU_GEN_PROTECTED, LRU_GEN_OLDEST_AGE, CAPACITY);
 	sizes.idle[LRU_GEN_ANON][LRU_GEN_PROTECTED] = LONG_MAX;

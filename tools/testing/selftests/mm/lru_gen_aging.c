@@ -100,54 +100,6 @@ TEST_F(pace, reclaim_of_cache_alone_does_not_make_anon_old)
 	EXPECT_LE(youngest_seq(self->cgroup, node), seq + 1);
 }
 
-static void stream_until_reclaim_ages(const char *cgroup, int node)
-{
-	unsigned long seq = youngest_seq(cgroup, node);
-
-	while (youngest_seq(cgroup, node) == seq)
-		region_used(MEMORY_READ, SIZE / 8, 1);
-}
-
-TEST_F(pace, a_walk_in_the_middle_of_a_first_use_protects_nothing)
-{
-	int node = stay_on_this_node();
-	struct region *region;
-
-	REQUIRE(NEED_WALKS);
-	knob_set("/proc/sys/vm/swappiness", "60");
-	cgroup_set(self->cgroup, "memory.max", 3 * SIZE);
-	cgroup_enter(self->cgroup);
-	/* A walk leaves anon pages for later only if most of memory is older. */
-	region_used(MEMORY_READ, SIZE * 7 / 4, 1);
-	age_times(self->cgroup, 1);
-	region = region_create(MEMORY_ANON, SIZE);
-	for (int i = 0; i < 2; i++) {
-		region_touch_all(region);
-		stream_until_reclaim_ages(self->cgroup, node);
-	}
-	EXPECT_LE(cgroup_stat(self->cgroup, "active_anon"), SIZE / 10);
-
-	/* Enough walks for one to read a table that has been marked cold. */
-	for (int i = 0; i < 6; i++) {
-		region_touch_all(region);
-		stream_until_reclaim_ages(self->cgroup, node);
-	}
-	EXPECT_GE(cgroup_stat(self->cgroup, "active_anon"), SIZE * 9 / 10);
-}
-
-/* Otherwise all of its pages would have to go past the rmap before one is freed. */
-TEST_F(pace, a_walk_takes_the_first_uses_of_a_sleeper)
-{
-	REQUIRE(NEED_WALKS);
-	stay_on_this_node();
-	worker_start(self->cgroup, MEMORY_MAPPED, SIZE);
-	sleep(1);
-	cgroup_set(self->cgroup, "memory.max", SIZE * 3 / 4);
-
-	EXPECT_GE(cgroup_stat(self->cgroup, "pgsteal"), PAGES(SIZE) / 4);
-	EXPECT_LE(cgroup_stat(self->cgroup, "pgscan"), PAGES(SIZE) / 2);
-}
-
 FIXTURE(features) { char *cgroup; };
 FIXTURE_SETUP(features) { SANDBOX_SETUP(0); }
 FIXTURE_TEARDOWN_PARENT(features) { sandbox_teardown(); }

@@ -77,6 +77,49 @@ TEST_F(activity, opening_a_generation_moves_neither)
 	}
 }
 
+/* Rank pages * u^5, which is Zipf's law with a skew of 0.8. */
+static long next_zipf(long pages, long step)
+{
+	double u = drand48();
+
+	return pages * u * u * u * u * u;
+}
+
+static long next_in_loop(long pages, long step)
+{
+	return step % pages;
+}
+
+FIXTURE_VARIANT(pressure) {
+	long (*next_page)(long pages, long step);
+	long file_size;
+};
+
+FIXTURE(pressure) { char *cgroup; };
+FIXTURE_SETUP(pressure) { SANDBOX_SETUP_ON_ONE_NODE(NEED_DISK); }
+FIXTURE_TEARDOWN_PARENT(pressure) { sandbox_teardown(); }
+FIXTURE_VARIANT_ADD(pressure, zipf) { next_zipf, SIZE };
+FIXTURE_VARIANT_ADD(pressure, loop) { next_in_loop, SIZE / 2 * 5 / 4 };
+
+/* kubelet takes all but inactive_file for the working set, and evicts pods by that. */
+TEST_F_TIMEOUT(pressure, leaves_a_third_of_the_cache_inactive, SLOW_TEST)
+{
+	struct region *file = region_create(MEMORY_READ, variant->file_size);
+	long pages = PAGES(file->bytes), inactive, percent_inactive;
+
+	cgroup_set(self->cgroup, "memory.max", SIZE / 2);
+	cgroup_enter(self->cgroup);
+	region_no_readahead(file);
+	for (long step = 0; step < 6 * pages; step++)
+		region_touch(file, variant->next_page(pages, step));
+
+	inactive = cgroup_stat(self->cgroup, "inactive_file");
+	percent_inactive = 100 * PAGES(inactive) /
+			   PAGES(inactive + cgroup_stat(self->cgroup, "active_file"));
+	EXPECT_GT(cgroup_stat(self->cgroup, "workingset_refault_file"), PAGES(SIZE / 4));
+	EXPECT_GE(percent_inactive, 33);
+}
+
 FIXTURE_VARIANT(thrashing) {
 	enum memory_kind kind;
 	const char *type;
@@ -130,6 +173,35 @@ TEST_F_TIMEOUT(thrashing, shows, SLOW_TEST)
 					evicted, 10));
 	EXPECT_GT(workingset(self->cgroup, "activate", variant->type), 0);
 	EXPECT_GT(workingset(self->cgroup, "restore", variant->type), 0);
+}
+
+FIXTURE_VARIANT(second_read) { int percent_of_limit; };
+FIXTURE(second_read) { char *cgroup; };
+FIXTURE_SETUP(second_read) { SANDBOX_SETUP_ON_ONE_NODE(NEED_DISK); }
+FIXTURE_TEARDOWN_PARENT(second_read) { sandbox_teardown(); }
+FIXTURE_VARIANT_ADD(second_read, larger) { 150 };
+FIXTURE_VARIANT_ADD(second_read, much_larger) { 230 };
+
+/* A page that was read once was in no working set, and systemd-oomd kills for such stalls. */
+TEST_F_TIMEOUT(second_read, is_no_stall, SLOW_TEST)
+{
+	long pages = PAGES(SIZE) * variant->percent_of_limit / 100, stalled;
+	struct region *file = region_create(MEMORY_READ, pages * getpagesize());
+
+	SKIP_IF(access(cg_control(self->cgroup, "memory.pressure"), F_OK), "needs CONFIG_PSI");
+	/* Global reclaim would be a stall, and so would compaction for a large folio. */
+	empty_caches();
+	region_no_readahead(file);
+	cgroup_set(self->cgroup, "memory.max", SIZE);
+	cgroup_enter(self->cgroup);
+	region_touch_all(file);
+
+	must_write(cg_control(self->cgroup, "memory.max"), "max");
+	stalled = stalled_us(self->cgroup);
+	region_touch_all(file);
+	EXPECT_EQ(stalled, stalled_us(self->cgroup));
+	EXPECT_GT(workingset(self->cgroup, "refault", "file"), PAGES(SIZE) / 4);
+	EXPECT_EQ(0, workingset(self->cgroup, "restore", "file"));
 }
 
 FIXTURE(observers) { char *cgroup; };

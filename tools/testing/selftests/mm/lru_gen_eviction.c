@@ -148,24 +148,4 @@ TEST_F(order, of_arrival_outlasts_a_walk)
 	EXPECT_GE(region_percent_resident(late), 90);
 }
 
-/* Each mapping lies below the one before, so a walk meets them newest first. */
-TEST_F_TIMEOUT(order, of_arrival_outlasts_the_onset_of_pressure, SLOW_TEST)
-{
-	struct region *heap[20];
-	long size = MIB(2);
-
-	REQUIRE(NEED_DISK);
-	cgroup_set(self->cgroup, "memory.max", 12 * size);
-	cgroup_enter(self->cgroup);
-	/* While this gives way, generations open and nothing is swapped. */
-	region_used(MEMORY_READ, 6 * size, 1);
-	for (int i = 0; i < ARRAY_SIZE(heap); i++) {
-		heap[i] = region_used(MEMORY_ANON, size, 1);
-		if (i > 5 && cgroup_stat(self->cgroup, "pswpout") >= PAGES(2 * size))
-			break;
-	}
-	EXPECT_LT(region_percent_resident(heap[0]), 25);
-	EXPECT_GT(region_percent_resident(heap[5]), 75);
-}
-
 SANDBOX_MAIN

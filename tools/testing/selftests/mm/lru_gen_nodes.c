@@ -44,11 +44,10 @@ TEST_F_TIMEOUT(two_nodes, refaults_displace_dead_memory_on_the_other, SLOW_TEST)
 	struct region *working = region_create(MEMORY_READ, LIMIT * 5 / 4);
 
 	region_no_readahead(working);
-	for (int pass = 0; pass < 16 && region_percent_resident(self->reused) >= 10; pass++)
+	for (int pass = 0; pass < 16 && region_percent_resident(self->reused) >= 5; pass++)
 		region_touch_random(working, PAGES(LIMIT));
 
-	/* A node with under 3% of the cgroup owes no whole page of a batch. */
-	EXPECT_LT(region_percent_resident(self->reused), 10);
+	EXPECT_LT(region_percent_resident(self->reused), 5);
 }
 
 SANDBOX_MAIN

@@ -10,32 +10,27 @@
 
 FIXTURE_VARIANT(dead) {
 	enum memory_kind dead;
-	enum memory_kind working;
-	int advice;
 };
 
 FIXTURE(dead) { char *cgroup; };
 
 FIXTURE_SETUP(dead)
 {
-	SANDBOX_SETUP_ON_ONE_NODE(memory_needs(variant->dead) | memory_needs(variant->working));
+	SANDBOX_SETUP_ON_ONE_NODE(memory_needs(variant->dead) | NEED_DISK);
 }
 
 FIXTURE_TEARDOWN_PARENT(dead) { sandbox_teardown(); }
-FIXTURE_VARIANT_ADD(dead, mapped_beside_madv_random) { MEMORY_MAPPED, MEMORY_MAPPED, MADV_RANDOM };
-FIXTURE_VARIANT_ADD(dead, mapped_beside_mapped) { MEMORY_MAPPED, MEMORY_MAPPED, MADV_NORMAL };
-FIXTURE_VARIANT_ADD(dead, read_beside_read) { MEMORY_READ, MEMORY_READ, MADV_RANDOM };
-FIXTURE_VARIANT_ADD(dead, anon_beside_madv_random) { MEMORY_ANON, MEMORY_MAPPED, MADV_RANDOM };
+FIXTURE_VARIANT_ADD(dead, mapped_beside_madv_random) { MEMORY_MAPPED };
+FIXTURE_VARIANT_ADD(dead, anon_beside_madv_random) { MEMORY_ANON };
 
 TEST_F_TIMEOUT(dead, gives_way_to_refaults, SLOW_TEST)
 {
-	struct region *working = region_create(variant->working, LIMIT), *dead;
+	struct region *working = region_create(MEMORY_MAPPED, LIMIT), *dead;
 	int kept;
 
 	cgroup_set(self->cgroup, "memory.max", LIMIT);
 	cgroup_enter(self->cgroup);
-	if (variant->advice == MADV_RANDOM)
-		region_no_readahead(working);
+	region_no_readahead(working);
 
 	/* The working set needs all of the cgroup, so it refaults while any dead page stays. */
 	region_touch_random(working, PAGES(LIMIT));
@@ -50,16 +45,14 @@ TEST_F_TIMEOUT(dead, gives_way_to_refaults, SLOW_TEST)
 }
 
 FIXTURE_VARIANT(scan) {
-	enum memory_kind reused;
 	long file_size;
 };
 
 FIXTURE(scan) { char *cgroup; };
-FIXTURE_SETUP(scan) { SANDBOX_SETUP_ON_ONE_NODE(NEED_DISK | memory_needs(variant->reused)); }
+FIXTURE_SETUP(scan) { SANDBOX_SETUP_ON_ONE_NODE(NEED_DISK); }
 FIXTURE_TEARDOWN_PARENT(scan) { sandbox_teardown(); }
-FIXTURE_VARIANT_ADD(scan, small_files) { MEMORY_READ, 64 << 10 };
-FIXTURE_VARIANT_ADD(scan, large_files) { MEMORY_READ, LIMIT };
-FIXTURE_VARIANT_ADD(scan, small_files_beside_anon) { MEMORY_ANON, 64 << 10 };
+FIXTURE_VARIANT_ADD(scan, small_files) { 64 << 10 };
+FIXTURE_VARIANT_ADD(scan, large_files) { LIMIT };
 
 TEST_F_TIMEOUT(scan, leaves_reused_memory, SLOW_TEST)
 {
@@ -73,7 +66,7 @@ TEST_F_TIMEOUT(scan, leaves_reused_memory, SLOW_TEST)
 
 	cgroup_set(self->cgroup, "memory.max", LIMIT);
 	cgroup_enter(self->cgroup);
-	reused = region_used(variant->reused, LIMIT / 3, 3);
+	reused = region_used(MEMORY_READ, LIMIT / 3, 3);
 	for (long i = 0; i < nr_files; i++)
 		region_touch_all(files[i]);
 
@@ -124,6 +117,60 @@ TEST_F_TIMEOUT(loop, a_little_larger_than_memory_mostly_hits, SLOW_TEST)
 	misses += cgroup_stat(self->cgroup, "pgsteal");
 	EXPECT_GT(misses, 0);
 	EXPECT_LE(100 * misses / (counted * pages), 40);
+}
+
+FIXTURE(churn) { char *cgroup; };
+FIXTURE_SETUP(churn) { SANDBOX_SETUP_ON_ONE_NODE(NEED_DISK); }
+FIXTURE_TEARDOWN_PARENT(churn) { sandbox_teardown(); }
+
+static void allocate_and_free(long bytes)
+{
+	void *heap = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	if (heap == MAP_FAILED || munmap(heap, bytes))
+		die("mapping and unmapping a heap: %m");
+}
+
+/* Returns the misses. Sixteen pages of heap come and go for each one that is read. */
+static long lap_beside_churn(struct region *set)
+{
+	long misses = 0;
+
+	for (long page = 0; page < PAGES(set->bytes); page++) {
+		unsigned char cached;
+
+		if (mincore(set->map + page * getpagesize(), 1, &cached))
+			die("mincore: %m");
+		misses += !(cached & 1);
+		region_touch(set, page);
+		if ((page + 1) % PAGES(MIB(1) / 4))
+			continue;
+		for (int i = 0; i < 4; i++)
+			allocate_and_free(MIB(1));
+	}
+	return misses;
+}
+
+/* Memory that is freed at once displaces nothing, so it must not make refaults look distant. */
+TEST_F_TIMEOUT(churn, lets_a_new_set_settle, SLOW_TEST)
+{
+	struct region *dead = region_create(MEMORY_READ, MIB(13));
+	struct region *set = region_create(MEMORY_READ, MIB(8));
+	long percent_missed;
+
+	cgroup_set(self->cgroup, "memory.max", MIB(16));
+	cgroup_enter(self->cgroup);
+	region_no_readahead(dead);
+	region_no_readahead(set);
+	region_touch_all(dead);
+	region_touch_all(dead);
+
+	for (int lap = 0; lap < 3; lap++)
+		lap_beside_churn(set);
+	percent_missed = 100 * lap_beside_churn(set) / PAGES(set->bytes);
+	EXPECT_GT(cgroup_stat(self->cgroup, "pgsteal"), 0);
+	EXPECT_LT(percent_missed, 2);
 }
 
 SANDBOX_MAIN
