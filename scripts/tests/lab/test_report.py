@@ -161,3 +161,16 @@ def test_the_heat_map_judges_each_square(make_run, mglru, row, tmp_path):
     assert row(mglru("report", run)[1], "4, ours") == ["2", "3", "~", "3.10", "!", "1", "x"]
     mglru("report", run, "--svg", tmp_path / "map.svg")
     assert {"3.10", "load not served"} <= set(svg_texts((tmp_path / "map.svg").read_text()))
+
+
+def test_one_name_in_two_units_gets_two_tables(make_run, mglru):
+    def run(case, unit):
+        metrics = [Metric(name="stall", unit=unit, better="lower", kind="counter")]
+        return make_run({case: {"ours": [{"measured": {"stall": 5}}]}}, metrics=metrics)
+
+    _, report, _ = mglru("report", run("timed", "us"), run("counted", "instructions"))
+    found = re.findall(r"(?m)(?<=^demo: stall \()\w+|^timed|^counted", report)
+    assert sorted(zip(found[::2], found[1::2], strict=False)) == [
+        ("instructions", "counted"),
+        ("us", "timed"),
+    ]

@@ -87,7 +87,7 @@ class Section:
 
 def sections(comparison: Comparison, metrics: Collection[str] = ()) -> list[Section]:
     """Return the named metrics, or else all that have something to show."""
-    found: dict[tuple[str, str], Section] = {}
+    found: dict[tuple[str, str, str], Section] = {}
     policies = {
         kind: comparison.part(simulated=kind).policies or ["ours"] for kind in (False, True)
     }
@@ -97,8 +97,10 @@ def sections(comparison: Comparison, metrics: Collection[str] = ()) -> list[Sect
                 continue
             if metrics or metric == result.metrics[0] or _informative(result, metric):
                 empty = Section(result.scenario, metric, policies[bool(result.simulation)])
-                found.setdefault((empty.scenario, metric.name), empty).results.append(result)
-    scenarios = [scenario for scenario, _ in found]
+                # An option can change a metric's unit, as --icount does.
+                key = (empty.scenario, metric.name, metric.unit)
+                found.setdefault(key, empty).results.append(result)
+    scenarios = [section.scenario for section in found.values()]
     return sorted(found.values(), key=lambda s: (scenarios.index(s.scenario), s.emulated))
 
 

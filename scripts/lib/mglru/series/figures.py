@@ -48,11 +48,11 @@ def tables(comparison: Comparison, patterns: Sequence[str]) -> str:
 
 def headlines(results: Sequence[Result], policies: list[Policy]) -> list[Section]:
     """By each case's own first metric. Under emulation a report would lead with a counter."""
-    found: dict[tuple[str, str], Section] = {}
+    found: dict[tuple[str, str, str], Section] = {}
     for result in results:
         scenario, metric = result.case.scenario, result.case.metrics[0]
-        section = found.setdefault((scenario, metric.name), Section(scenario, metric, policies))
-        section.results.append(result)
+        key = (scenario, metric.name, metric.unit)
+        found.setdefault(key, Section(scenario, metric, policies)).results.append(result)
     return list(found.values())
 
 
