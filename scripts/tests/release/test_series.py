@@ -91,9 +91,9 @@ def test_no_patch_builds_a_file_that_comes_later(applied, git):
     between = git(applied, "diff", "--name-status", commits[0], f"{wiring}^").splitlines()
     assert {line[0] for line in between} == {"A"}
     for commit in (wiring, *later):
-        names = git(applied, "ls-tree", "--name-only", f"{commit}:mm/lru_gen").split()
+        names = git(applied, "ls-tree", "-rt", "--name-only", f"{commit}:mm/lru_gen").split()
         makefile = git(applied, "show", f"{commit}:mm/lru_gen/Makefile")
-        needed = {f"{name}.c" for name in re.findall(r"(\w+)\.o\b", makefile)}
+        needed = {f"{name}.c" for name in re.findall(r"([\w/]+)\.o\b", makefile)}
         assert needed | set(re.findall(r"(?m) (\w+)/(?: |$)", makefile)) <= set(names)
         kconfig = git(applied, "show", f"{commit}:mm/lru_gen/Kconfig")
         assert ("config LRU_GEN_KUNIT_TEST" in kconfig) == ("tests" in names)
@@ -367,5 +367,5 @@ def test_the_folded_diffstat_adds_up(series):
     folders = re.findall(r"(?m)^ (\S+) +\| +(\d+) files? +\+(\d+) +-(\d+)$", letter)
     total = re.search(r"(\d+) files changed, (\d+) insertions\S+ (\d+) deletions", letter)
     names, *columns = zip(*folders, strict=True)
-    assert {"mm/", "mm/lru_gen/", "mm/lru_gen/tests/"} <= set(names)
+    assert {"mm/", "mm/lru_gen/", "mm/lru_gen/tests/", "tools/testing/lru_gen/"} <= set(names)
     assert tuple(str(sum(map(int, column))) for column in columns) == total.groups()

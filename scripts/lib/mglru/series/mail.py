@@ -15,7 +15,13 @@ from mglru.source import ENGINE
 _BLURB = "*** BLURB HERE ***"
 # A longer diffstat is given by folder: these, and else those at the top of the tree.
 _MAX_DIFFSTAT = 20
-_FOLDERS = (f"{ENGINE}/tests/", f"{ENGINE}/", "tools/mm/", "tools/testing/selftests/mm/")
+_FOLDERS = (
+    f"{ENGINE}/tests/",
+    f"{ENGINE}/",
+    "tools/mm/",
+    "tools/testing/lru_gen/",
+    "tools/testing/selftests/mm/",
+)
 _UTF8 = (
     "MIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\nContent-Transfer-Encoding: 8bit"
 )
