@@ -99,7 +99,7 @@ static void free_batch(struct lru_gen_scan *scan, struct lru_gen_batch *batch, u
 
 	batch->reclaimed = lru_gen_shrink_folios(scan, &batch->folios, &batch->stat, false);
 	if (scan->request->proactive)
-		await_writes(batch, wanted - clamp_t(long, scan->writing, 0, wanted));
+		await_writes(batch, wanted - umin(wanted, max(scan->writing, 0L)));
 	sort_leftovers(batch, &batch->folios, &written);
 
 	if (!list_empty(&written)) {

@@ -122,7 +122,9 @@ void lru_gen_price(struct lru_gen_scan *scan)
 		apply_min_ttl(scan);
 
 	lruvec_lock_irq(lruvec);
-	lruvec->lru_gen.anon_stuck = !(general->types & BIT(LRU_GEN_ANON));
+	/* Without anon pages it may be off a memcg LRU, and the first must bring it back. */
+	lruvec->lru_gen.anon_stuck = lruvec->lru_gen.gens.nr_pages[LRU_GEN_ANON] &&
+				     !(general->types & BIT(LRU_GEN_ANON));
 	lru_gen_check_capacity(lruvec);
 
 	now = lru_gen_now(lruvec);

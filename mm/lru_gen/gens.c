@@ -282,7 +282,8 @@ static int last_mark(const struct lru_gen_tail *tail, int max_zone)
 {
 	for (int mark = LRU_GEN_NR_MARKS - 1; mark >= 0; mark--)
 		for (int zone = 0; zone <= max_zone; zone++)
-			if (!list_empty(&tail->folios[zone][mark]))
+			/* Without the lru_lock the answer is an estimate. */
+			if (!data_race(list_empty(&tail->folios[zone][mark])))
 				return mark;
 	return -1;
 }

@@ -186,8 +186,7 @@ void lru_gen_pin_memcg(struct lru_gen_member *member)
 
 /*
  * A memcg's effective memory.min and memory.low derive from its parent's, and the
- * memcg LRU does not visit parents first. If an ancestor is losing the
- * controller, the one above it is calculated twice, which does no harm.
+ * memcg LRU does not visit parents first.
  */
 void lru_gen_calculate_protection(struct mem_cgroup *target, struct mem_cgroup *memcg)
 {
@@ -199,6 +198,9 @@ void lru_gen_calculate_protection(struct mem_cgroup *target, struct mem_cgroup *
 		struct cgroup_subsys_state *css = cgroup_e_css(cgroup_ancestor(cgroup, level),
 							       &memory_cgrp_subsys);
 
+		/* The ancestor has gone offline, so @memcg has too. @css may be above @target. */
+		if (css->cgroup->level != level)
+			break;
 		mem_cgroup_calculate_protection(target, mem_cgroup_from_css(css));
 	}
 	mem_cgroup_calculate_protection(target, memcg);

@@ -16,8 +16,8 @@
  * @wanted: Pages that are still to be freed.
  * @scanned: Pages looked at.
  * @min_last_band: It has had to turn to the bands up to this one.
- * @refusals: Visits in a row to members whose cheap memory is for other reclaimers.
- * @slab_scanned: It has freed slab objects, and scans no more of them.
+ * @refusals: Visits in a row to members that kept the cheap memory that they claim to have.
+ * @slab: An estimate of the slab pages whose objects it has freed.
  */
 struct pass {
 	struct lru_gen_request *request;
@@ -26,7 +26,7 @@ struct pass {
 	unsigned long scanned;
 	int min_last_band;
 	unsigned int refusals;
-	bool slab_scanned;
+	unsigned long slab;
 };
 
 /* Returns what the member has above its memory.min and memory.low, and its size for turns. */
@@ -106,20 +106,34 @@ static unsigned long slab_pages(struct lruvec *lruvec)
 static void scan_slab(struct pass *pass, struct lru_gen_scan *scan)
 {
 	struct lruvec *lruvec = scan->lruvec;
-	unsigned long size = slab_pages(lruvec), freed;
+	unsigned long size = slab_pages(lruvec), objects, freed;
 	int priority = ilog2(max(size / LRU_GEN_LOCK_BATCH, 2 * LRU_GEN_SLACK_SHARE));
-	bool fruitful;
 
 	priority = min(priority, pass->request->priority);
-	fruitful = lru_gen_shrink_slab(pass->request, lruvec, priority, &freed) >= SWAP_CLUSTER_MAX;
-	if (fruitful)
-		lru_gen_advance_clock(pass->domain, 2 * size >> priority);
-	pass->slab_scanned |= fruitful;
+	objects = lru_gen_shrink_slab(pass->request, lruvec, priority, &freed);
 	pass->wanted -= freed;
+	if (objects >= SWAP_CLUSTER_MAX) {
+		size = clamp(2 * size >> priority, objects / SWAP_CLUSTER_MAX, objects);
+		lru_gen_advance_clock(pass->domain, size);
+		pass->slab += size;
+	}
 
 	lruvec_lock_irq(lruvec);
-	lru_gen_note_slab_scan(&lruvec->lru_gen.feedback, priority, fruitful);
+	lru_gen_note_slab_scan(&lruvec->lru_gen.feedback, priority, objects >= SWAP_CLUSTER_MAX);
 	lruvec_unlock_irq(lruvec);
+}
+
+static bool wants_slab(const struct pass *pass)
+{
+	if (!pass->request->may_await_slab)
+		return !pass->slab;
+	return pass->slab < max_t(long, pass->wanted, LRU_GEN_SLAB_PER_WAIT);
+}
+
+/* Whether slab that is on its way will make up what is wanted. */
+static bool awaits_slab(const struct pass *pass)
+{
+	return pass->request->may_await_slab && (long)pass->slab >= pass->wanted;
 }
 
 /* Its slab is the cheapest. Returns whether its folios were nearly as cheap. */
@@ -129,13 +143,13 @@ static bool collect_slab(struct pass *pass, struct lru_gen_visit *visit, struct 
 	int band = scan->band, last_band = min(visit->last_band, lru_gen_last_band_served(band));
 	bool cheap = false;
 
-	if (!pass->slab_scanned)
+	if (wants_slab(pass))
 		scan_slab(pass, scan);
 
 	scan->own->scope.slab = false;
 	if (pass->wanted > (long)scan->reclaimed)
 		cheap = lru_gen_evict(scan, goal, LRU_GEN_SCAN_RATIO * goal, last_band);
-	if (pass->slab_scanned)
+	if (pass->slab)
 		scan->band = band;
 	return cheap;
 }
@@ -168,10 +182,18 @@ static void collect(struct pass *pass, struct lru_gen_visit *visit, struct lru_g
 	lru_gen_report_visit(scan);
 }
 
+/* Finding folios in use is progress too, unless they are all that there is. */
+static bool made_progress(const struct lru_gen_scan *scan)
+{
+	return scan->reclaimed || scan->writing > 0 ||
+	       (scan->in_use && scan->scanned < scan->own->sizes.capacity);
+}
+
 static noinline_for_stack void visit_member(struct pass *pass, struct lru_gen_visit *visit)
 {
 	struct lruvec *lruvec = lru_gen_member_lruvec(visit->member);
 	struct lru_gen_scan scan = {};
+	unsigned long slab = pass->slab;
 
 	/* A debt is paid off within a bounded number of laps. */
 	if (visit->credit + visit->quota > 0) {
@@ -182,9 +204,9 @@ static noinline_for_stack void visit_member(struct pass *pass, struct lru_gen_vi
 		else
 			visit->exhausted = true;
 
-		if (scan.scanned)
+		if (made_progress(&scan) || pass->slab > slab)
 			pass->refusals = 0;
-		else if (scan.band <= max(visit->band, visit->last_band))
+		else if (scan.scanned || scan.band <= max(visit->band, visit->last_band))
 			pass->refusals++;
 		visit->band = scan.band;
 	}
@@ -206,9 +228,7 @@ static bool widen(struct pass *pass)
 		return pass->refusals <= nr_members;
 
 	if (pass->refusals >= min_t(unsigned int, nr_members, LRU_GEN_NR_SHARDS)) {
-		/* Slab is the cheapest, and its memory is on the way. */
-		if (pass->slab_scanned && !pass->request->proactive &&
-		    pass->request->priority > LRU_GEN_STRUGGLING)
+		if (awaits_slab(pass))
 			return false;
 		pass->min_last_band = lru_gen_next_band(lru, last);
 		pass->refusals = 0;
@@ -246,7 +266,7 @@ bool lru_gen_reclaim_domain(struct lru_gen_request *request, unsigned long wante
 
 		visit_member(&pass, &visit);
 		if (pass.refusals && !widen(&pass)) {
-			*promised = pass.slab_scanned ? max(pass.wanted, 0L) : 0;
+			*promised = awaits_slab(&pass) ? max(pass.wanted, 0L) : 0;
 			break;
 		}
 		cond_resched();

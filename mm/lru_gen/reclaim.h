@@ -29,6 +29,7 @@ struct scan_control;
  * @may_unmap: It may take mapped folios.
  * @proactive: User space asked for an amount, and memory is not short.
  * @boosted: kswapd works against fragmentation, and memory is not short.
+ * @may_await_slab: It would rather wait for RCU to free slab than take dearer memory.
  * @min_ttl: min_ttl_ms in jiffies, if that binds this reclaimer.
  * @min_ttl_held: Set if that held memory back.
  * @min_ttl_pending: Set if some of it may soon prove to be older.
@@ -43,6 +44,7 @@ struct lru_gen_request {
 	bool may_unmap;
 	bool proactive;
 	bool boosted;
+	bool may_await_slab;
 	unsigned long min_ttl;
 	bool min_ttl_held;
 	bool min_ttl_pending;

@@ -9,6 +9,14 @@
 
 static_assert(LRU_GEN_MAX_SWAPPINESS == MAX_SWAPPINESS);
 
+/* Not for those that trust the count, have elsewhere to go, or need a lower zone than slab's. */
+static bool lru_gen_may_await_slab(struct pglist_data *pgdat, struct scan_control *sc)
+{
+	return !sc->proactive && !sc->hibernation_mode && sc->may_writepage && sc->may_unmap &&
+	       sc->priority > LRU_GEN_STRUGGLING && !fatal_signal_pending(current) &&
+	       sc->reclaim_idx >= min_t(int, ZONE_NORMAL, READ_ONCE(pgdat->nr_zones) - 1);
+}
+
 static struct lru_gen_request lru_gen_request_of(struct pglist_data *pgdat, struct scan_control *sc)
 {
 	return (struct lru_gen_request){
@@ -21,6 +29,7 @@ static struct lru_gen_request lru_gen_request_of(struct pglist_data *pgdat, stru
 		.may_unmap = sc->may_unmap,
 		.proactive = sc->proactive,
 		.boosted = current_is_kswapd() && !sc->may_swap,
+		.may_await_slab = lru_gen_may_await_slab(pgdat, sc),
 		.min_ttl = cgroup_reclaim(sc) || sc->proactive ? 0 : READ_ONCE(lru_gen_min_ttl),
 	};
 }
@@ -187,30 +196,6 @@ static unsigned long lru_gen_pages_left(const struct scan_control *sc)
 	return sc->nr_to_reclaim - min(sc->nr_reclaimed, sc->nr_to_reclaim);
 }
 
-/* One step of the walk of the cgroup tree, which takes from each lruvec by its size. */
-static noinline_for_stack void lru_gen_shrink_lruvec(struct lruvec *lruvec, struct scan_control *sc)
-{
-	struct lru_gen_request request = lru_gen_request_of(lruvec_pgdat(lruvec), sc);
-	struct mem_cgroup *memcg = lruvec_memcg(lruvec);
-	unsigned long goal = sc->proactive ? lru_gen_pages_left(sc) : sc->nr_to_reclaim;
-	struct lru_gen_scan scan;
-	unsigned long size;
-
-	lru_add_drain();
-	lru_gen_begin_scan(&scan, &request, lruvec, false);
-	size = scan.own->sizes.capacity;
-	if (!size || lru_gen_request_done(&request))
-		return;
-
-	size = apply_proportional_protection(memcg, sc, size);
-	if (memcg != sc->target_mem_cgroup)
-		goal = min(goal, size >> sc->priority);
-	if (goal)
-		lru_gen_evict(&scan, goal, lru_gen_scan_budget(&request, goal, size),
-			      LRU_GEN_EMPTY_BAND);
-	lru_gen_end_request(&request);
-}
-
 static unsigned long lru_gen_capacity_of(struct pglist_data *pgdat)
 {
 	return max(atomic_long_read(&pgdat->lru_gen.domain.capacity), 0L);
@@ -244,6 +229,32 @@ static unsigned long lru_gen_goal(struct lru_gen_request *request)
 	return min_t(u64, lru_gen_pages_left(sc),
 		     mul_u64_u64_div_u64(sc->nr_to_reclaim, lru_gen_capacity_of(request->pgdat),
 					 total + 1) + 1);
+}
+
+/* One step of the walk of the cgroup tree, which takes from each lruvec by its size. */
+static noinline_for_stack void lru_gen_shrink_lruvec(struct lruvec *lruvec, struct scan_control *sc)
+{
+	struct lru_gen_request request = lru_gen_request_of(lruvec_pgdat(lruvec), sc);
+	struct mem_cgroup *memcg = lruvec_memcg(lruvec);
+	unsigned long goal = sc->proactive ? lru_gen_pages_left(sc) : sc->nr_to_reclaim;
+	struct lru_gen_scan scan;
+	unsigned long size;
+
+	lru_add_drain();
+	lru_gen_begin_scan(&scan, &request, lruvec, false);
+	size = scan.own->sizes.capacity;
+	if (!size || lru_gen_request_done(&request))
+		return;
+
+	size = apply_proportional_protection(memcg, sc, size);
+	if (memcg != sc->target_mem_cgroup)
+		goal = min(goal, size >> sc->priority);
+	if (request.boosted)
+		goal = min(goal, lru_gen_goal(&request));
+	if (goal)
+		lru_gen_evict(&scan, goal, lru_gen_scan_budget(&request, goal, size),
+			      LRU_GEN_EMPTY_BAND);
+	lru_gen_end_request(&request);
 }
 
 static bool lru_gen_must_walk_tree(struct lru_gen_request *request)
@@ -309,7 +320,7 @@ static void lru_gen_shrink_node(pg_data_t *pgdat, struct scan_control *sc)
 	lru_gen_end_request(&request);
 
 	/* The caller checks what it has got, and comes back if the slab was not enough. */
-	if (promised && !sc->proactive) {
+	if (promised) {
 		synchronize_rcu();
 		sc->nr_reclaimed += promised;
 	}

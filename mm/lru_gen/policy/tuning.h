@@ -56,6 +56,8 @@ LRU_GEN_CONSTANT(LRU_GEN_REVIEWS_PER_TURNOVER, 8, 1, 256);
 LRU_GEN_CONSTANT(LRU_GEN_SCAN_RATIO, 4, 1, 64);
 /* Entries in one step of a walk, which then outruns eviction many times over. */
 LRU_GEN_CONSTANT(LRU_GEN_AGING_STEP, 4096, 64, 1 << 20);
+/* A grace period is worth waiting for once this many pages of slab are on their way. */
+LRU_GEN_CONSTANT(LRU_GEN_SLAB_PER_WAIT, 1024, 1, 1 << 20);
 /* An rmap walk costs as much as reading this many entries. */
 LRU_GEN_CONSTANT(LRU_GEN_PTES_PER_RMAP, 32, 1, 256);
 /* An eighth of a size may be uncounted, isolated or scanned at once before it matters. */

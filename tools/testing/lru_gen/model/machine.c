@@ -9,6 +9,7 @@
 struct machine machine = { .nodes = 1, .memory = 1 << 28, .seed = 1 };
 struct pglist_data node_data[MAX_NUMNODES];
 int nr_node_ids, preempt_count, rcu_depth;
+unsigned long grace_periods;
 int vm_swappiness = 60;
 unsigned long jiffies;
 

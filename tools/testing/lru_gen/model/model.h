@@ -66,6 +66,8 @@ struct region {
 	unsigned int nr_pages;
 	unsigned int readahead;
 	unsigned int order;
+	/* Reclaim cannot free its folios. */
+	bool pinned;
 	struct slot *slots;
 	/* Of struct view. */
 	struct list_head views;

@@ -113,6 +113,9 @@ static bool shrink_folio(struct folio *folio, struct scan_control *sc, struct re
 {
 	bool file = folio_is_file_lru(folio);
 
+	if (folio->region->pinned)
+		return false;
+
 	if (file && (folio_test_dirty(folio) || folio_test_writeback(folio)))
 		stat->nr_dirty += folio->nr_pages;
 	if (file && folio_test_dirty(folio))

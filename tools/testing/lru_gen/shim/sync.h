@@ -44,6 +44,7 @@ typedef struct mutex spinlock_t;
 
 /* Spinlocks that are held, and RCU sections that have been entered. */
 extern int preempt_count, rcu_depth;
+extern unsigned long grace_periods;
 
 #define __SPIN_LOCK_UNLOCKED(name)		{}
 #define spin_lock_init(lock)			((lock)->held = 0)
@@ -132,7 +133,7 @@ u32 get_random_u32(void);
 
 #define cond_resched_tasks_rcu_qs()	cond_resched()
 #define get_random_u8()			((u8)get_random_u32())
-#define synchronize_rcu()		cond_resched()
+#define synchronize_rcu()		({ grace_periods++; cond_resched(); })
 #define current				NULL
 
 static inline bool need_resched(void) { return false; }

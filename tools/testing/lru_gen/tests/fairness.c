@@ -126,6 +126,21 @@ VARIANT(bystanders_cost_little, empty, GLOBAL, 0);
 VARIANT(bystanders_cost_little, with_nothing_to_give, GLOBAL, 16);
 VARIANT(bystanders_cost_little, at_a_limit, AT_LIMIT, 16);
 
+TEST(a_pinned_page_does_not_keep_reclaim_going)
+{
+	struct mem_cgroup *parent = boot(AT_LIMIT, MIB_PAGES(256));
+
+	for (int i = 0; i < 100; i++) {
+		struct mem_cgroup *memcg = cgroup_create(parent);
+
+		memcg->memory.min = MIB_PAGES(4);
+		used(memcg, MEMORY_READ, MIB_PAGES(2), 1);
+	}
+	used(cgroup_create(parent), MEMORY_READ, 1, 1)->region->pinned = true;
+	EXPECT_LE(reclaim(parent, 0, SWAP_CLUSTER_MAX), 0);
+	EXPECT_RANGE(cgroup_events(parent, LRU_GEN_MEMCG_VISITS), 100, 2000);
+}
+
 TEST(many_readers_below_a_limit_cost_little)
 {
 	struct mem_cgroup *parent = boot(AT_LIMIT, MIB_PAGES(64));

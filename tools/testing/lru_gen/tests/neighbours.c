@@ -92,6 +92,28 @@ VARIANT(dead_slab_takes_no_hot_cache, at_a_limit, AT_LIMIT, false);
 VARIANT(dead_slab_takes_no_hot_cache, globally, GLOBAL, false);
 VARIANT(dead_slab_takes_no_hot_cache, next_door, GLOBAL, true);
 
+TEST(slab_is_awaited_in_bulk)
+{
+	struct mem_cgroup *parent = boot(AT_LIMIT, 8 * MEMORY);
+	struct view *slab = used(cgroup_create(parent), MEMORY_SLAB, 5 * MEMORY, 1);
+
+	used(cgroup_create(parent), MEMORY_ANON, 6 * MEMORY, 1);
+	EXPECT_LE(percent_resident(slab), 80);
+	EXPECT_RANGE(grace_periods, 1, 3 * MEMORY / 512);
+}
+
+TEST(a_little_slab_does_not_pass_for_a_large_request)
+{
+	struct mem_cgroup *parent = boot(AT_LIMIT, 8 * MEMORY);
+	long before, reported;
+
+	used(cgroup_create(parent), MEMORY_SLAB, MEMORY, 1);
+	used(cgroup_create(parent), MEMORY_ANON, 6 * MEMORY, 2);
+	before = parent->memory.usage;
+	reported = reclaim(parent, 0, 4 * MEMORY);
+	EXPECT_RANGE(reported, MEMORY, before - parent->memory.usage + MEMORY / 8);
+}
+
 static void slab_in_use_outlasts_a_stream(enum pressure pressure)
 {
 	struct mem_cgroup *parent = boot(pressure, MEMORY);

@@ -139,7 +139,6 @@ struct worker {
 
 unsigned int memory_needs(enum memory_kind kind);
 int temp_file(long bytes);
-void flush_tlb(void);
 int stay_on_this_node(void);
 void place_memory(int policy, const int *nodes, int count);
 

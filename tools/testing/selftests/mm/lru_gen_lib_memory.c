@@ -62,7 +62,7 @@ static char *map_aligned(long bytes)
  * cached entry does not set them again. A real working set overflows the TLB;
  * a test's may not. Unmapping a wide range flushes the whole address space.
  */
-void flush_tlb(void)
+static void flush_tlb(void)
 {
 	long bytes = 1024L * getpagesize();
 	char *addr = map(bytes, PROT_READ, -1);

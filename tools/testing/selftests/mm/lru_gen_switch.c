@@ -126,4 +126,18 @@ TEST_F_TIMEOUT(switching, while_cgroups_come_and_go, SLOW_TEST)
 	expect_intact(_metadata, self->cgroup, self->workers);
 }
 
+FIXTURE(policy) { char *cgroup; };
+FIXTURE_SETUP(policy) { SANDBOX_SETUP(0); }
+FIXTURE_TEARDOWN_PARENT(policy) { sandbox_teardown(); }
+
+TEST_F(policy, keeps_its_name_while_switched_off)
+{
+	const char *path = "/sys/kernel/mm/lru_gen/policy";
+
+	EXPECT_STREQ("respite\n", read_file_text(path));
+	must_write(ENABLED, "n");
+	EXPECT_STREQ("respite\n", read_file_text(path));
+	EXPECT_NE(0, try_write(path, "respite"));
+}
+
 SANDBOX_MAIN
