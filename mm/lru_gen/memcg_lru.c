@@ -298,8 +298,11 @@ static void set_dues(struct lru_gen_memcg_lru *lru, const struct search *search,
 		nr_members += atomic_read(&lru->nr_members[band]);
 		sizes += atomic_long_read(&lru->sizes[band]);
 	}
-	if (visit->credit <= 0)
-		visit->quota = lru_gen_quota(visit->size, max(sizes, 0L), nr_members);
+	if (visit->credit <= 0) {
+		unsigned long quota = lru_gen_quota(visit->size, max(sizes, 0L), nr_members);
+
+		visit->quota = lru_gen_quota_in_band(quota, visit->band, search->first_band);
+	}
 
 	if (visit->band == rival && atomic_read(&lru->nr_members[rival]) <= 1)
 		rival = lru_gen_next_band(lru, rival);

@@ -18,6 +18,7 @@
  * @min_last_band: It has had to turn to the bands up to this one.
  * @refusals: Visits in a row to members that kept the cheap memory that they claim to have.
  * @slab: An estimate of the slab pages whose objects it has freed.
+ * @slab_per_wait: It goes on to free this many before it waits for them.
  */
 struct pass {
 	struct lru_gen_request *request;
@@ -27,6 +28,7 @@ struct pass {
 	int min_last_band;
 	unsigned int refusals;
 	unsigned long slab;
+	unsigned long slab_per_wait;
 };
 
 /* Returns what the member has above its memory.min and memory.low, and its size for turns. */
@@ -111,11 +113,20 @@ static void scan_slab(struct pass *pass, struct lru_gen_scan *scan)
 
 	priority = min(priority, pass->request->priority);
 	objects = lru_gen_shrink_slab(pass->request, lruvec, priority, &freed);
+	/* A shrinker puts off less than its batch, which may be much of a small cache. */
+	if (!objects) {
+		priority -= 2;
+		objects = lru_gen_shrink_slab(pass->request, lruvec, priority, &freed);
+	}
 	pass->wanted -= freed;
 	if (objects >= SWAP_CLUSTER_MAX) {
-		size = clamp(2 * size >> priority, objects / SWAP_CLUSTER_MAX, objects);
-		lru_gen_advance_clock(pass->domain, size);
-		pass->slab += size;
+		unsigned long folios = max(atomic_long_read(&pass->domain->capacity), 0L);
+		u64 pages = clamp(2 * size >> priority, objects / SWAP_CLUSTER_MAX, objects);
+
+		/* The capacity leaves slab out, and time would race where that fills memory. */
+		lru_gen_advance_clock(pass->domain, div64_ul(pages * folios, folios + size + 1));
+		pass->slab += pages;
+		pass->slab_per_wait = min(size / LRU_GEN_SLACK_SHARE, LRU_GEN_SLAB_PER_WAIT);
 	}
 
 	lruvec_lock_irq(lruvec);
@@ -127,7 +138,7 @@ static bool wants_slab(const struct pass *pass)
 {
 	if (!pass->request->may_await_slab)
 		return !pass->slab;
-	return pass->slab < max_t(long, pass->wanted, LRU_GEN_SLAB_PER_WAIT);
+	return pass->slab < max_t(long, pass->wanted, pass->slab_per_wait);
 }
 
 /* Whether slab that is on its way will make up what is wanted. */

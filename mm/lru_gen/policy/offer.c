@@ -49,6 +49,12 @@ static bool has_room(const struct lru_gen_sizes *sizes, int type)
 	return sizes->totals[type][LRU_GEN_PROBATION] > 2 * min_probation(sizes, type);
 }
 
+static bool is_stream(const struct lru_gen_feedback *feedback, int type, int class)
+{
+	return LRU_GEN_STREAMS_ARE_FREE && type == LRU_GEN_FILE && class == LRU_GEN_PROBATION &&
+	       !feedback->outcomes[type][class].refaults;
+}
+
 /* Higher is cheaper. Up to one is the last resort. */
 static unsigned long score(const struct lru_gen_feedback *feedback,
 			   const struct lru_gen_sizes *sizes, int swappiness, int type, int class)
@@ -57,10 +63,44 @@ static unsigned long score(const struct lru_gen_feedback *feedback,
 		return !!weight(type, swappiness);
 
 	/* Swappiness compares the costs of misses, and a stream has none. */
-	if (LRU_GEN_STREAMS_ARE_FREE && type == LRU_GEN_FILE && class == LRU_GEN_PROBATION &&
-	    !feedback->outcomes[type][class].refaults)
+	if (is_stream(feedback, type, class))
 		swappiness = 0;
 	return weight(type, swappiness) * (1 + lru_gen_respite(feedback, sizes, type, class));
+}
+
+/* Estimates from few evictions would set equal loads against each other. */
+static unsigned long score_between_lruvecs(const struct lru_gen_feedback *feedback,
+					   const struct lru_gen_sizes *sizes, int swappiness,
+					   const struct lru_gen_offer *offer)
+{
+	unsigned long idle = sizes->idle[offer->type][offer->class];
+
+	/* Or whichever gave first would prove the cheapest, and give all. */
+	if (is_stream(feedback, offer->type, offer->class))
+		return ULONG_MAX;
+
+	if (!LRU_GEN_IDLE_BOUNDS_PRICE)
+		return offer->score;
+	return max(offer->score,
+		   weight(offer->type, swappiness) * clamp(idle, LRU_GEN_SPAN, LRU_GEN_TURNOVER));
+}
+
+/*
+ * Doomed folios go first, and for nothing. But a few anon ones are the swap writes
+ * of the last turn. If they made their lruvec the cheapest, each turn would earn another.
+ */
+static struct lru_gen_offer offer_doomed(const struct lru_gen_sizes *sizes, int type,
+					 const struct lru_gen_offer *rest)
+{
+	bool written = type == LRU_GEN_ANON && rest->kind &&
+		       sizes->doomed[type] <= sizes->capacity / LRU_GEN_SLACK_SHARE;
+
+	return (struct lru_gen_offer){
+		.kind = LRU_GEN_OFFER_DOOMED,
+		.type = type,
+		.age = LRU_GEN_OLDEST_AGE,
+		.score = written ? rest->score : ULONG_MAX,
+	};
 }
 
 static void keep_cheaper(struct lru_gen_offer *best, struct lru_gen_offer offer)
@@ -78,19 +118,12 @@ struct lru_gen_offer lru_gen_make_offer(const struct lru_gen_feedback *feedback,
 
 	/* Ties go to file pages, which need no write, and then to probation. */
 	for (int type = LRU_GEN_FILE; type >= LRU_GEN_ANON; type--) {
-		struct lru_gen_offer offer = {
-			LRU_GEN_OFFER_DOOMED, type, .age = LRU_GEN_OLDEST_AGE, .score = ULONG_MAX
-		};
-
-		if (sizes->doomed[type] && !scope->blocked[type][LRU_GEN_PROBATION])
-			keep_cheaper(&best, offer);
-
 		for_each_lru_gen_class(class) {
+			struct lru_gen_offer offer = { LRU_GEN_OFFER_LIST, type, class };
+
 			if (!sizes->totals[type][class] || scope->blocked[type][class])
 				continue;
 
-			offer.kind = LRU_GEN_OFFER_LIST;
-			offer.class = class;
 			offer.age = lru_gen_oldest_age(sizes, type, class);
 			if (offer.age < scope->min_age[class])
 				continue;
@@ -109,14 +142,12 @@ struct lru_gen_offer lru_gen_make_offer(const struct lru_gen_feedback *feedback,
 				 feedback->slab_age,
 		});
 
-	/*
-	 * Between lruvecs, pages are no dearer than their idle time suggests. Shorter
-	 * respites rest on few refaults, and would set equal loads against each other.
-	 */
-	if (LRU_GEN_IDLE_BOUNDS_PRICE && best.kind == LRU_GEN_OFFER_LIST && best.score > 1)
-		best.score = max(best.score, weight(best.type, scope->swappiness) *
-				 clamp(sizes->idle[best.type][best.class], LRU_GEN_SPAN,
-				       LRU_GEN_TURNOVER));
+	if (best.kind == LRU_GEN_OFFER_LIST && best.score > 1)
+		best.score = score_between_lruvecs(feedback, sizes, scope->swappiness, &best);
+
+	for_each_lru_gen_type(type)
+		if (sizes->doomed[type] && !scope->blocked[type][LRU_GEN_PROBATION])
+			best = offer_doomed(sizes, type, &best);
 
 	if (displaced.kind)
 		best.displaced_idle = sizes->idle[displaced.type][displaced.class];

@@ -158,6 +158,7 @@ static inline bool lru_gen_is_recent(const struct lru_gen_refault *refault)
 
 int lru_gen_last_band_served(int cheapest);
 unsigned long lru_gen_quota(unsigned long size, unsigned long all_sizes, unsigned int nr_members);
+unsigned long lru_gen_quota_in_band(unsigned long quota, int band, int cheapest);
 bool lru_gen_review_due(unsigned long reviewed_at, unsigned long now);
 bool lru_gen_draws_zone(unsigned long nr_pages, unsigned long total, u32 random);
 long lru_gen_inactive_change(unsigned long probation, unsigned long protected,

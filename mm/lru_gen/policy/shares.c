@@ -36,6 +36,12 @@ unsigned long lru_gen_quota(unsigned long size, unsigned long all_sizes, unsigne
 	return max_t(u64, 1, mul_u64_u64_div_u64(size, lap, max3(all_sizes, size, 1UL)));
 }
 
+/* The dearest band that is served may be twice the price of the cheapest, and gives half. */
+unsigned long lru_gen_quota_in_band(unsigned long quota, int band, int cheapest)
+{
+	return band == cheapest + LRU_GEN_BANDS_SERVED - 1 ? DIV_ROUND_UP(quota, 2) : quota;
+}
+
 bool lru_gen_review_due(unsigned long reviewed_at, unsigned long now)
 {
 	/* A range, since another reclaimer may have read the clock later. */

@@ -45,8 +45,8 @@ LRU_GEN_CONSTANT(LRU_GEN_HORIZON_PERCENT, 75, 0, 100);
 
 /* Between lruvecs */
 
-/* With one, equal loads on either side of a boundary would be treated unequally. */
-LRU_GEN_CONSTANT(LRU_GEN_BANDS_SERVED, 2, 1, LRU_GEN_NR_BANDS);
+/* The prices of small, equal loads stray over this many. */
+LRU_GEN_CONSTANT(LRU_GEN_BANDS_SERVED, 3, 1, LRU_GEN_NR_BANDS);
 /* Twice in a generation, so that one opens nearly on time. */
 LRU_GEN_CONSTANT(LRU_GEN_REVIEWS_PER_TURNOVER, 8, 1, 256);
 
@@ -81,7 +81,7 @@ LRU_GEN_RULE(LRU_GEN_MARK_IDLE_TIME, "Marks in the oldest generation");
 LRU_GEN_RULE(LRU_GEN_FEEDBACK, "Learning from refaults");
 LRU_GEN_RULE(LRU_GEN_PROTECTED_COSTS_TWICE, "A protected page costing twice");
 LRU_GEN_RULE(LRU_GEN_DOUBT_NEW_ANON, "New anon's benefit of the doubt");
-LRU_GEN_RULE(LRU_GEN_STREAMS_ARE_FREE, "Streams ignoring swappiness");
+LRU_GEN_RULE(LRU_GEN_STREAMS_ARE_FREE, "Streams costing nothing");
 LRU_GEN_RULE(LRU_GEN_ADMIT_BY_DISTANCE, "Admitting by distance");
 LRU_GEN_RULE(LRU_GEN_ADMIT_TO_ROOM, "Admitting to free room");
 LRU_GEN_RULE(LRU_GEN_SHARE_HORIZON, "One horizon for a domain");

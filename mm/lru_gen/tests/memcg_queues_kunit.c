@@ -9,7 +9,7 @@
 #define SIZE		(QUOTA << DEF_PRIORITY)
 
 /* Bands. Members begin in the first. The second is served with it, and the third is not. */
-#define CHEAP		2
+#define CHEAP		4
 #define NEAR		lru_gen_last_band_served(CHEAP)
 #define DEAR		(NEAR + 1)
 
@@ -455,6 +455,8 @@ static void a_quota_is_a_share_of_the_bands_that_are_served(struct kunit *test)
 	price(domain, 0, CHEAP, 1000);
 	KUNIT_ASSERT_EQ(test, hold(domain, 0, &visit), 0);
 	KUNIT_EXPECT_EQ(test, visit.quota, lru_gen_quota(1000, 4000, 2));
+	KUNIT_ASSERT_EQ(test, hold(domain, 0, &visit), 1);
+	KUNIT_EXPECT_EQ(test, visit.quota, DIV_ROUND_UP(lru_gen_quota(3000, 4000, 2), 2));
 }
 
 static void expect_band(struct test_domain *domain, int band, int nr, long size)

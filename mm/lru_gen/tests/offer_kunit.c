@@ -284,13 +284,17 @@ static void only_an_empty_offer_is_in_the_last_band(struct kunit *test)
 	KUNIT_EXPECT_LT(test, band_of(LRU_GEN_OFFER_SLAB, 0), LRU_GEN_EMPTY_BAND);
 }
 
-static void only_doomed_folios_reach_the_first_band(struct kunit *test)
+static void only_streams_and_doomed_folios_reach_the_first_band(struct kunit *test)
 {
 	struct policy *policy = new_even_policy(test);
 	struct lru_gen_scope scope = { .slab = true };
 	struct lru_gen_offer offer;
 
+	offer = even_offer(policy);
+	KUNIT_EXPECT_EQ(test, lru_gen_band(&offer), 0);
+
 	pass_time(policy, ULONG_MAX);
+	policy->feedback.outcomes[LRU_GEN_FILE][LRU_GEN_PROBATION].refaults = 1;
 	for_each_lru_gen_type(type)
 		policy->sizes.idle[type][LRU_GEN_PROBATION] = ULONG_MAX;
 	for (; scope.swappiness <= MAX_SWAPPINESS; scope.swappiness++) {
@@ -298,7 +302,13 @@ static void only_doomed_folios_reach_the_first_band(struct kunit *test)
 		KUNIT_ASSERT_EQ(test, lru_gen_band(&offer), 1);
 	}
 
+	/* But not the few that the last turn wrote to swap. */
 	policy->sizes.doomed[LRU_GEN_ANON] = 1;
+	offer = even_offer(policy);
+	KUNIT_EXPECT_EQ(test, offer.kind, LRU_GEN_OFFER_DOOMED);
+	KUNIT_EXPECT_GT(test, lru_gen_band(&offer), 0);
+
+	policy->sizes.doomed[LRU_GEN_ANON] = CAPACITY / 2;
 	offer = even_offer(policy);
 	KUNIT_EXPECT_EQ(test, lru_gen_band(&offer), 0);
 }
@@ -341,7 +351,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(slab_never_gets_cheaper_than_a_stream),
 	KUNIT_CASE(two_bands_on_memory_is_twice_as_dear),
 	KUNIT_CASE(only_an_empty_offer_is_in_the_last_band),
-	KUNIT_CASE(only_doomed_folios_reach_the_first_band),
+	KUNIT_CASE(only_streams_and_doomed_folios_reach_the_first_band),
 	KUNIT_CASE(a_thrashing_cache_is_not_served_beside_a_stream),
 	{}
 };

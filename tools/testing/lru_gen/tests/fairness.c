@@ -49,25 +49,43 @@ static long stolen_from(const struct jobs *jobs, int i)
 	return stolen(jobs->views[i]->task->mm.memcg);
 }
 
+static long spread_permille(const struct jobs *jobs)
+{
+	double mean = (double)stolen(jobs->parent) / jobs->count, variance = 0;
+
+	for (int i = 0; i < jobs->count; i++)
+		variance += pow(stolen_from(jobs, i) - mean, 2) / jobs->count;
+	return 1000 * sqrt(variance) / mean;
+}
+
 static void equal_jobs_give_equally(enum pressure pressure, int count, int mib, int most_permille)
 {
 	struct jobs jobs = {};
-	double mean, variance = 0;
 
 	for (int i = 0; i < count; i++)
 		add_job(&jobs, MIB_PAGES(mib), 32000 * 1000 / count / MIB_PAGES(mib));
 	request(&jobs, pressure == GLOBAL ? root_mem_cgroup : jobs.parent, 150 * count * mib / 512);
-
-	mean = (double)stolen(jobs.parent) / count;
-	for (int i = 0; i < count; i++)
-		variance += pow(stolen_from(&jobs, i) - mean, 2) / count;
-	EXPECT_LE(1000 * sqrt(variance) / mean, most_permille);
+	EXPECT_LE(spread_permille(&jobs), most_permille);
 }
 
 VARIANT(equal_jobs_give_equally, 8, GLOBAL, 8, 16, 50);
 VARIANT(equal_jobs_give_equally, 32, GLOBAL, 32, 16, 50);
 VARIANT(equal_jobs_give_equally, 32_below_a_parent, AT_LIMIT, 32, 16, 50);
 VARIANT(equal_jobs_give_equally, 128, GLOBAL, 128, 8, 80);
+
+TEST(equal_jobs_that_are_small_and_slow_give_equally)
+{
+	struct jobs jobs = {};
+
+	for (int i = 0; i < 8; i++)
+		add_job(&jobs, MIB_PAGES(4), 1000);
+	machine.swap = SWAP_DISK;
+	for (int i = 0; i < 36; i++) {
+		run_for(&jobs, 63);
+		reclaim_proactively(root_mem_cgroup, MIB_PAGES(1), vm_swappiness);
+	}
+	EXPECT_LE(spread_permille(&jobs), 50);
+}
 
 TEST(equally_busy_jobs_give_by_their_size)
 {
@@ -152,4 +170,24 @@ TEST(many_readers_below_a_limit_cost_little)
 		for (int i = 0; i < ARRAY_SIZE(readers); i++)
 			stream_on(readers[i], 32);
 	EXPECT_LE(looks_for_1000_pages(parent), 1000);
+}
+
+/* The figures are those that test_memcontrol of the cgroup selftests expects. */
+TEST(overcommitted_protection_is_shared_by_claim)
+{
+	struct mem_cgroup *parent = boot(AT_LIMIT, MIB_PAGES(200)), *group = cgroup_create(parent);
+	static const int claims[] = { 75, 25, 0 };
+	struct mem_cgroup *children[ARRAY_SIZE(claims)];
+
+	machine.swap = SWAP_NONE;
+	group->memory.min = MIB_PAGES(50);
+	for (int i = 0; i < ARRAY_SIZE(claims); i++) {
+		children[i] = cgroup_create(group);
+		children[i]->memory.min = MIB_PAGES(claims[i]);
+		touch_all(stream(children[i], MIB_PAGES(50)));
+	}
+	used(cgroup_create(parent), MEMORY_ANON, MIB_PAGES(148), 1);
+	EXPECT_RANGE(children[0]->memory.usage, MIB_PAGES(26), MIB_PAGES(32));
+	EXPECT_RANGE(children[1]->memory.usage, MIB_PAGES(18), MIB_PAGES(24));
+	EXPECT_LE(children[2]->memory.usage, MIB_PAGES(2));
 }

@@ -74,23 +74,24 @@ static void a_dead_neighbour_gives_way_to_a_loop(enum pressure pressure)
 VARIANT(a_dead_neighbour_gives_way_to_a_loop, at_a_limit, AT_LIMIT);
 VARIANT(a_dead_neighbour_gives_way_to_a_loop, globally, GLOBAL);
 
-static void dead_slab_takes_no_hot_cache(enum pressure pressure, bool next_door)
+static void dead_slab_takes_no_hot_cache(enum pressure pressure, bool next_door, long memory)
 {
-	struct mem_cgroup *parent = boot(pressure, MEMORY), *home = cgroup_create(parent);
-	struct view *hot = used(home, MEMORY_READ, MEMORY / 2, 2);
-	struct view *flood = job(next_door ? cgroup_create(parent) : home, MEMORY_SLAB, 4 * MEMORY);
+	struct mem_cgroup *parent = boot(pressure, memory), *home = cgroup_create(parent);
+	struct view *hot = used(home, MEMORY_READ, memory / 2, 2);
+	struct view *flood = job(next_door ? cgroup_create(parent) : home, MEMORY_SLAB, 4 * memory);
 	long misses = 0;
 
-	for (int page = 0; page < 4 * MEMORY; page++) {
+	for (int page = 0; page < 4 * memory; page++) {
 		touch(flood, page, false);
 		misses += touch_random(hot, 4);
 	}
-	EXPECT_LE(misses, MEMORY / 16);
+	EXPECT_LE(misses, memory / 16);
 }
 
-VARIANT(dead_slab_takes_no_hot_cache, at_a_limit, AT_LIMIT, false);
-VARIANT(dead_slab_takes_no_hot_cache, globally, GLOBAL, false);
-VARIANT(dead_slab_takes_no_hot_cache, next_door, GLOBAL, true);
+VARIANT(dead_slab_takes_no_hot_cache, at_a_limit, AT_LIMIT, false, MEMORY);
+VARIANT(dead_slab_takes_no_hot_cache, globally, GLOBAL, false, MEMORY);
+VARIANT(dead_slab_takes_no_hot_cache, next_door, GLOBAL, true, MEMORY);
+VARIANT(dead_slab_takes_no_hot_cache, of_a_few_batches, AT_LIMIT, false, MIB_PAGES(3));
 
 TEST(slab_is_awaited_in_bulk)
 {
