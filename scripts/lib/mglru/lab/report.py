@@ -113,6 +113,6 @@ def _plot(comparison: Comparison, metrics: Sequence[str]) -> str:
         raise Error("--svg draws one plot; give --only simulated or --exclude simulated")
     if len(scenarios) > 1:
         raise Error(f"--svg draws one scenario; choose with --only from {', '.join(scenarios)}")
-    if len(metrics) > 1 or len(grids) > 1:
+    if len(metrics) > 1 or len(grids) > 1 or (metrics and not grids and len(chosen) > 1):
         raise Error("--svg draws one plot; choose it with --only and a single --metric")
     return plots.heat_map(grids[0]) if grids else plots.bars(chosen[0])
