@@ -72,20 +72,25 @@ void lru_gen_scan_ptes(struct lru_gen_ptes *ptes, pte_t *pte, unsigned long addr
 		if (!folio)
 			continue;
 
-		if (folio_test_large(folio))
+		if (folio_test_large(folio)) {
 			nr = folio_pte_batch(folio, pte, entry, (end - addr) >> PAGE_SHIFT);
+			if (ptes->use & LRU_GEN_USE_NEAR_TAIL) {
+				ptes->left_young = true;
+				continue;
+			}
+		}
 
-		if (!is_wanted(ptes, folio) ||
-		    (ptes->use & LRU_GEN_USE_NEAR_TAIL && folio_test_large(folio))) {
+		if (!is_wanted(ptes, folio)) {
 			ptes->left_young = true;
 			continue;
 		}
 
 		/* Neighbours tend to share their history. */
 		flags = READ_ONCE(folio->flags.f) & LRU_GEN_ROUTE_FLAGS;
-		if (flags != known)
+		if (unlikely(flags != known)) {
 			effect = effect_on(ptes, flags);
-		known = flags;
+			known = flags;
+		}
 
 		if (effect == LRU_GEN_DEFER) {
 			ptes->deferred += nr;

@@ -38,6 +38,7 @@ typedef __u64 u64;
 #define __IS_ENABLED(value)		__IS_SET(__PLACEHOLDER_##value)
 #define IS_ENABLED(option)		__IS_ENABLED(option)
 
+#define unlikely(x)		(x)
 #define BITS_PER_LONG		(8 * __SIZEOF_LONG__)
 #define BIT(n)			(1UL << (n))
 #define BITS_TO_LONGS(n)	DIV_ROUND_UP(n, BITS_PER_LONG)
