@@ -46,16 +46,28 @@ static void fragment(long bytes)
 		madvise(region->map + page * getpagesize(), getpagesize(), MADV_DONTNEED);
 }
 
+/* Early, since a large pipe needs a high order, and reclaim for that is no boost. */
+static int *make_pipes(int count)
+{
+	int *inlets = calloc(count, sizeof(*inlets));
+
+	for (int i = 0; i < count; i++) {
+		int ends[2];
+
+		if (pipe(ends) || fcntl(ends[1], F_SETPIPE_SZ, PIPE_SIZE) < 0)
+			die("making a pipe: %m");
+		inlets[i] = ends[1];
+	}
+	return inlets;
+}
+
 /* A pipe's pages cannot move. Each movable pageblock that they break into is a boost. */
-static void fill_pipes(long bytes)
+static void fill_pipes(const int *inlets, int count)
 {
 	static char data[PIPE_SIZE];
 
-	for (; bytes > 0; bytes -= PIPE_SIZE) {
-		int ends[2];
-
-		if (pipe(ends) || fcntl(ends[1], F_SETPIPE_SZ, PIPE_SIZE) < 0 ||
-		    write(ends[1], data, PIPE_SIZE) != PIPE_SIZE)
+	while (count--) {
+		if (write(inlets[count], data, PIPE_SIZE) != PIPE_SIZE)
 			die("filling a pipe: %m");
 		/* For kswapd. */
 		usleep(20000);
@@ -67,6 +79,7 @@ TEST_F_TIMEOUT(boost, leaves_reused_cache_and_slab, SLOW_TEST)
 	/* Enough to stay above the boosted watermarks, and to leave a DMA zone its reserve. */
 	long headroom = MIB(24) + 4 * (atol(read_file_text("/proc/sys/vm/min_free_kbytes")) << 10);
 	const char *key, *meminfo = bind_to_a_node(&key);
+	int nr_pipes = (headroom + 2 * REUSED) / PIPE_SIZE + 1, *pipes = make_pipes(nr_pipes);
 	struct worker *reused;
 	long kswapd_runs, slab;
 
@@ -82,7 +95,7 @@ TEST_F_TIMEOUT(boost, leaves_reused_cache_and_slab, SLOW_TEST)
 	fragment((read_key(meminfo, key) << 10) - headroom);
 
 	kswapd_runs = read_key("/proc/vmstat", "pageoutrun");
-	fill_pipes(headroom + 2 * REUSED);
+	fill_pipes(pipes, nr_pipes);
 	EXPECT_GT(read_key("/proc/vmstat", "pageoutrun"), kswapd_runs);
 	EXPECT_GE(worker_percent_resident(reused), 95);
 	EXPECT_GT(cgroup_stat(self->cgroup, "slab_reclaimable"), slab * 3 / 4);

@@ -165,6 +165,8 @@ TEST_F_TIMEOUT(churn, lets_a_new_set_settle, SLOW_TEST)
 	region_no_readahead(set);
 	region_touch_all(dead);
 	region_touch_all(dead);
+	/* This flushes the statistics. While they show no pages, the kernel prunes the shadows. */
+	ASSERT_GE(cgroup_stat(self->cgroup, "file"), dead->bytes);
 
 	for (int lap = 0; lap < 3; lap++)
 		lap_beside_churn(set);
