@@ -137,8 +137,8 @@ void lru_gen_price(struct lru_gen_scan *scan)
 	lruvec->lru_gen.review_at = lru_gen_review_at(&general->sizes);
 	idle = lru_gen_report_idle(&domain->coldest, lruvec, scan->offer.displaced_idle,
 				   lru_gen_domain_now(domain));
-	if (scan->offer.kind == LRU_GEN_OFFER_LIST)
-		WRITE_ONCE(feedback->horizon, lru_gen_horizon(&general->sizes, &scan->offer, idle));
+	if (general->sizes.capacity)
+		WRITE_ONCE(feedback->horizon, lru_gen_horizon(&scan->offer, idle));
 
 	if (own != general)
 		scan->offer = lru_gen_make_offer(feedback, &own->sizes, &own->scope);

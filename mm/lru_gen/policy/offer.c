@@ -115,6 +115,7 @@ struct lru_gen_offer lru_gen_make_offer(const struct lru_gen_feedback *feedback,
 					const struct lru_gen_scope *scope)
 {
 	struct lru_gen_offer best = {}, displaced = {};
+	bool spare_room;
 
 	/* Ties go to file pages, which need no write, and then to probation. */
 	for (int type = LRU_GEN_FILE; type >= LRU_GEN_ANON; type--) {
@@ -135,6 +136,9 @@ struct lru_gen_offer lru_gen_make_offer(const struct lru_gen_feedback *feedback,
 		}
 	}
 
+	/* Admission goes by the lists alone: slab may stay the cheapest, and out of reach. */
+	spare_room = best.kind && best.class == LRU_GEN_PROBATION && has_room(sizes, best.type);
+
 	if (scope->slab)
 		keep_cheaper(&best, (struct lru_gen_offer){
 			.kind = LRU_GEN_OFFER_SLAB,
@@ -149,6 +153,7 @@ struct lru_gen_offer lru_gen_make_offer(const struct lru_gen_feedback *feedback,
 		if (sizes->doomed[type] && !scope->blocked[type][LRU_GEN_PROBATION])
 			best = offer_doomed(sizes, type, &best);
 
+	best.spare_room = spare_room;
 	if (displaced.kind)
 		best.displaced_idle = sizes->idle[displaced.type][displaced.class];
 	return best;
@@ -213,12 +218,10 @@ unsigned long lru_gen_report_idle(struct lru_gen_coldest *coldest, const void *o
  * A refault deserves a place if it was used more recently than the page that it
  * would displace; the idea is from LIRS, by Song Jiang and Xiaodong Zhang.
  */
-unsigned long lru_gen_horizon(const struct lru_gen_sizes *sizes, const struct lru_gen_offer *offer,
-			      unsigned long displaced_idle)
+unsigned long lru_gen_horizon(const struct lru_gen_offer *offer, unsigned long displaced_idle)
 {
 	/* Room that nothing has earned goes to any refault. So most of a loop comes to stay. */
-	if (LRU_GEN_ADMIT_TO_ROOM && offer->class == LRU_GEN_PROBATION &&
-	    has_room(sizes, offer->type))
+	if (LRU_GEN_ADMIT_TO_ROOM && offer->spare_room)
 		return ULONG_MAX;
 
 	return LRU_GEN_ADMIT_BY_DISTANCE ? displaced_idle / 100 * LRU_GEN_HORIZON_PERCENT : 0;

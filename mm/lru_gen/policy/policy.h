@@ -127,6 +127,7 @@ enum lru_gen_offer_kind {
  * @age: Their age.
  * @score: Its respite, weighted by swappiness. Higher is cheaper.
  * @displaced_idle: The idle time of the cheapest folios that can make room for good.
+ * @spare_room: The cheapest list is a probation that is well above its minimum.
  */
 struct lru_gen_offer {
 	enum lru_gen_offer_kind kind;
@@ -135,6 +136,7 @@ struct lru_gen_offer {
 	int age;
 	unsigned long score;
 	unsigned long displaced_idle;
+	bool spare_room;
 };
 
 struct lru_gen_offer lru_gen_make_offer(const struct lru_gen_feedback *feedback,
@@ -144,8 +146,7 @@ unsigned long lru_gen_review_at(const struct lru_gen_sizes *sizes);
 int lru_gen_band(const struct lru_gen_offer *offer);
 unsigned long lru_gen_report_idle(struct lru_gen_coldest *coldest, const void *owner,
 				  unsigned long idle, unsigned long now);
-unsigned long lru_gen_horizon(const struct lru_gen_sizes *sizes, const struct lru_gen_offer *offer,
-			      unsigned long displaced_idle);
+unsigned long lru_gen_horizon(const struct lru_gen_offer *offer, unsigned long displaced_idle);
 bool lru_gen_admits(const struct lru_gen_refault *refault, unsigned long horizon);
 
 /* Twice the memory would have kept the folio. */

@@ -22,7 +22,7 @@ static struct policy *new_cache(struct kunit *test, unsigned long probation, int
 static bool admits(struct policy *policy, const struct lru_gen_refault *refault)
 {
 	struct lru_gen_offer offer = even_offer(policy);
-	unsigned long horizon = lru_gen_horizon(&policy->sizes, &offer, offer.displaced_idle);
+	unsigned long horizon = lru_gen_horizon(&offer, offer.displaced_idle);
 
 	return lru_gen_admits(refault, horizon);
 }
@@ -93,7 +93,7 @@ static void the_horizon_rises_with_the_idle_time_and_stays_within_it(struct kuni
 
 	/* Up to the last bit, where a product would overflow. */
 	for (unsigned long idle = LRU_GEN_TURNOVER; idle; idle *= 2) {
-		unsigned long horizon = lru_gen_horizon(&policy->sizes, &offer, idle);
+		unsigned long horizon = lru_gen_horizon(&offer, idle);
 
 		KUNIT_ASSERT_GT(test, horizon, last);
 		KUNIT_ASSERT_LE(test, horizon, idle);

@@ -40,10 +40,13 @@ static struct folio *read_folio(struct view *view, unsigned int index, unsigned 
 	struct task *task = view->task;
 	struct folio *folio;
 
+	/* Even with no window, read() goes through readahead, which may not reclaim slab. */
+	in_nofs_scope = region->kind == MEMORY_READ || region->readahead;
 	if (region->kind != MEMORY_ANON && !*indexed)
 		*indexed = grow_index(task);
 
 	folio = folio_create(task, region, index, nr_pages);
+	in_nofs_scope = false;
 	if (!folio)
 		return NULL;
 

@@ -149,6 +149,9 @@ struct mem_cgroup_per_node *slab_alloc_nodeinfo(void);
 
 /* vmscan.c */
 
+/* As between memalloc_nofs_save() and its end. */
+extern bool in_nofs_scope;
+
 unsigned long reclaim(struct mem_cgroup *target, int nid, unsigned long nr_pages);
 unsigned long reclaim_proactively(struct mem_cgroup *target, unsigned long nr_pages,
 				  int swappiness);

@@ -93,6 +93,8 @@ unsigned long shrink_slab(gfp_t gfp, int nid, struct mem_cgroup *memcg, int prio
 		return 0;
 	}
 
+	if (!(gfp & __GFP_FS))
+		scan = 0;
 	if (scan < objects)
 		scan -= scan % SHRINK_BATCH;
 	list->deferred = min(list->deferred + due - min(scan, list->deferred + due), 2 * objects);

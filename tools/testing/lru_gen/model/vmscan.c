@@ -22,6 +22,7 @@ struct scan_control {
 	struct {} reclaim_state;
 };
 
+bool in_nofs_scope;
 static bool in_kswapd;
 
 bool current_is_kswapd(void)
@@ -271,6 +272,8 @@ unsigned long reclaim(struct mem_cgroup *target, int nid, unsigned long nr_pages
 {
 	struct scan_control sc = new_scan_control(target, nr_pages);
 
+	if (in_nofs_scope)
+		sc.gfp_mask &= ~__GFP_FS;
 	return reclaim_directly(&sc, nid);
 }
 

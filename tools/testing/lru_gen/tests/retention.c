@@ -47,8 +47,12 @@ TEST(text_outlasts_a_mapped_scan_after_one_use)
 static void a_loop_mostly_hits(enum memory_kind kind, int percent_of_limit)
 {
 	long nr_pages = LIMIT * percent_of_limit / 100, misses = 0;
-	struct view *loop = used(boot(AT_LIMIT, LIMIT), kind, nr_pages, 6);
+	struct mem_cgroup *memcg = boot(AT_LIMIT, LIMIT);
+	struct view *loop;
 
+	/* Every real cgroup has some. It soon is the cheapest, but read() may not take it. */
+	used(memcg, MEMORY_SLAB, 1, 1);
+	loop = used(memcg, kind, nr_pages, 6);
 	for (int lap = 0; lap < 8; lap++)
 		misses += touch_all(loop);
 	EXPECT_RANGE(misses / 8, nr_pages - LIMIT, nr_pages - LIMIT + LIMIT / 8);
