@@ -58,7 +58,7 @@ def describe_kernel(kernel: Kernel, *, patched: bool) -> runfile.Kernel:
 def machine_for(case: Case, accelerator: str) -> Machine:
     try:
         machine = Machine(
-            **case.machine.model_dump(exclude={"timeout_s"}),
+            **case.machine.model_dump(exclude={"timeout_s", "device"}),
             accelerator="tcg" if case.machine.icount else accelerator,
         )
     except Error as error:

@@ -70,6 +70,8 @@ class Metric(Record):
     better: Literal["lower", "higher"]
     # A reference, such as the optimum, does not depend on the policy.
     kind: Literal["counter", "time", "reference"]
+    # Cleared for a figure that describes the run, and is not better either way.
+    ranked: bool = True
 
 
 class Machine(Record):
@@ -81,6 +83,8 @@ class Machine(Record):
     disk_mib: int
     icount: bool
     timeout_s: int
+    # On the counted clock, the model of what holds files and swap. Else the host does.
+    device: str | None = None
 
 
 class Case(Record):
@@ -92,6 +96,9 @@ class Case(Record):
     machine: Machine
     programs: list[str] = []
     metrics: Annotated[list[Metric], Field(min_length=1)]
+    # Cases that differ only in the memory that they get have one name here.
+    sweep: str | None = None
+    limit_mib: int | None = None
 
     @model_validator(mode="after")
     def _check_headline(self) -> Self:
@@ -102,6 +109,11 @@ class Case(Record):
     @property
     def name(self) -> str:
         return f"{self.scenario}:{self.case}"
+
+    @property
+    def counted(self) -> bool:
+        """Whether its times come from the counted clock, and so owe nothing to the host."""
+        return self.machine.device is not None
 
     @property
     def identity(self) -> str:
@@ -126,6 +138,8 @@ class Point(Record):
     invalid: list[str] = []
     skipped: str | None = None
     log: list[str] = []
+    # What the user's own program printed.
+    output: list[str] = []
 
     @property
     def valid(self) -> bool:

@@ -90,6 +90,8 @@ def describe(scenario: str, cases: list[Case], words: list[str]) -> list[dict[st
             "machine": case.machine._asdict(),
             "programs": case.programs,
             "metrics": [metric._asdict() for metric in (*case.metrics, OOM_KILLS)],
+            "sweep": case.sweep,
+            "limit_mib": case.limit_mib,
         }
         for case in cases
     ]

@@ -54,6 +54,8 @@ class Metric(NamedTuple):
     unit: str
     better: Literal["lower", "higher"] = "lower"
     kind: Literal["counter", "time", "reference"] = "counter"
+    # Cleared for a figure that describes the run, and is not better either way.
+    ranked: bool = True
 
 
 OOM_KILLS = Metric("oom_kills", "kills")
@@ -77,3 +79,6 @@ class Case(NamedTuple):
     needs_pressure: bool = True
     # Set where the kill is the very thing that is measured.
     expects_oom_kill: bool = False
+    # Cases that differ only in the memory that they get have one name here.
+    sweep: str | None = None
+    limit_mib: int | None = None
