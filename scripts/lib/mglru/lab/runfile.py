@@ -45,6 +45,13 @@ class Host(Record):
     def identity(self) -> str:
         return json.dumps([self.cpu, self.cores, self.accelerator, self.tools], sort_keys=True)
 
+    def identity_for(self, case: "Case") -> str:
+        """Equal for hosts whose points of this case may be compared and pooled."""
+        # Of the host, only the emulator that counts the instructions bears on the counted clock.
+        if case.counted and self.accelerator != SIMULATOR:
+            return json.dumps(["counted", self.tools.get("QEMU")])
+        return self.identity
+
 
 class Simulation(Record):
     """How the simulated policy differs from the kernel's."""
