@@ -6,6 +6,7 @@ CFLAGS ?= -O2
 override CFLAGS += -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
 
 PROGRAMS := $(addprefix $(OUTPUT)/lru_gen_,balloon churner reclaimer relay replay tenant toucher)
+PROGRAMS += $(OUTPUT)/lru_gen_seed.so
 
 all: $(PROGRAMS)
 
@@ -16,6 +17,10 @@ $(OUTPUT)/lru_gen_tenant: src/holding.c src/region.c
 $(OUTPUT)/lru_gen_%: src/%.c src/util.c $(wildcard src/*.h)
 	@mkdir -p $(OUTPUT)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) -pthread
+
+$(OUTPUT)/lru_gen_seed.so: src/seed.c
+	@mkdir -p $(OUTPUT)
+	$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
 
 clean:
 	$(RM) $(PROGRAMS)
