@@ -36,13 +36,15 @@ static u32 access_next(struct load *load)
 	u32 page = load->string.accesses[load->done];
 	int part = load->nr_parts - 1;
 	struct view *view;
+	bool write;
 
 	while (page < load->parts[part].first)
 		part--;
 	page -= load->parts[part].first;
 	view = load->parts[part].view;
-	touch(view, page, scramble(load->seed + load->done) % 100 <
-			  (is_anon(view) ? load->writes : load->file_writes));
+	write = scramble(load->seed + load->done) % 100 <
+		(is_anon(view) ? load->writes : load->file_writes);
+	touch(view, page, write || is_traced_write(&load->string, load->done));
 	return load->parts[part].first_in_world + page;
 }
 

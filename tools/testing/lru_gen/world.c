@@ -213,7 +213,7 @@ static void read_accesses(struct load *load, struct statement *statement)
 	if (trace) {
 		struct region *region = add_part(load, required(statement, "region"));
 
-		read_trace(&load->string, trace);
+		read_trace(&load->string, trace, 0);
 		if (load->string.nr_pages > region->nr_pages)
 			refuse("the trace needs a region of %u pages", load->string.nr_pages);
 	} else {

@@ -26,7 +26,7 @@ LARGE_ORDER = 4
 class Replay:
     case: Case
     options: Namespace
-    # If it is a trace, then a plain copy of it, named by the digest of the original.
+    # If it is a trace, then a plain copy of it, named by a digest of its accesses.
     string: replayer.AccessString
     memory_mib: int
 
@@ -85,7 +85,7 @@ def choose(suite: Suite, selections: Sequence[Selection], size: str, scratch: Pa
 
 
 def dump(string: replayer.AccessString, seed: int, path: Path) -> None:
-    """Write one decimal page number a line, and nothing else."""
+    """Write one decimal page number a line, with " w" after a write, and nothing else."""
     with string.launch(replayer.start_offline, "dump", "-r", seed) as program:
         assert program.stdout and program.stderr
         # A comment for each stream comes first.

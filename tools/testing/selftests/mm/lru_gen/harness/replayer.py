@@ -3,18 +3,15 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from typing import Any, NamedTuple
 
 from harness import counters, programs
 from harness.cgroup import Cgroup
-from harness.model import MIB, PAGES_PER_MIB, BadInput, Failure
+from harness.model import PAGES_PER_MIB, Failure
 from harness.run import Run, await_line, finish, resume
 
 PROGRAM = "lru_gen_replay"
@@ -24,8 +21,6 @@ PATTERNS = ("uniform", "zipf", "shift", "gauss", "loop", "switch", "moving-loop"
 MAX_ACCESSES = 20_000_000
 MAX_PAGES = 1 << 28
 MAX_STREAMS = 16
-
-DECOMPRESSORS = {".xz": "lzma", ".gz": "gzip"}
 
 Start = Callable[..., "subprocess.Popen[str]"]
 
@@ -55,12 +50,13 @@ class Stream(NamedTuple):
 
 
 class AccessString(NamedTuple):
-    """Seeded streams, or a trace whose one stream gives its kind and size."""
+    """Seeded streams, or a converted trace whose one stream gives its kind and size."""
 
     streams: tuple[Stream, ...]
     accesses: int
     trace: str | None = None
     readahead_kib: int = 0
+    traced_writes: int = 0
 
     def mib(self, *kinds: str) -> int:
         pages = sum(stream.pages for stream in self.streams if stream.kind in kinds)
@@ -68,31 +64,9 @@ class AccessString(NamedTuple):
 
     def launch(self, start: Start, action: str, *options: object) -> subprocess.Popen[str]:
         if self.trace:
-            return launch_on_trace(start, self.trace, action, "-k", self.streams[0].kind, *options)
+            return start(action, "-t", self.trace, "-k", self.streams[0].kind, *options)
         streams = (stream.argument() for stream in self.streams)
         return start(action, "-n", self.accesses, *streams, *options)
-
-
-def launch_on_trace(start: Start, path: str, *arguments: object) -> subprocess.Popen[str]:
-    """A compressed trace goes through a pipe, so one that is too long is never unpacked whole."""
-    module = DECOMPRESSORS.get(os.path.splitext(path)[1].lower())
-    if not module:
-        return start(*arguments, "-t", path)
-
-    library = import_module(module)
-    reader, writer = os.pipe()
-    process = start(*arguments, "-t", f"/proc/self/fd/{reader}", pass_fds=[reader])
-    os.close(reader)
-    try:
-        # If the program stops reading, it says why.
-        with suppress(BrokenPipeError), open(writer, "wb") as pipe, library.open(path) as packed:
-            while chunk := packed.read(MIB):
-                pipe.write(chunk)
-    except Exception as error:  # Each decompressor has error classes of its own.
-        process.kill()
-        process.communicate()
-        raise BadInput(f"{path}: cannot unpack: {error}") from error
-    return process
 
 
 def start_offline(*arguments: object, **popen: Any) -> subprocess.Popen[str]:
@@ -100,18 +74,6 @@ def start_offline(*arguments: object, **popen: Any) -> subprocess.Popen[str]:
     popen.setdefault("stdout", subprocess.PIPE)
     argv = [programs.built(PROGRAM), *map(str, arguments)]
     return subprocess.Popen(argv, stderr=subprocess.PIPE, text=True, **popen)
-
-
-def measure_trace(path: str) -> tuple[int, int]:
-    """Check a trace, and return its numbers of accesses and of distinct pages."""
-    if not os.path.isfile(path):
-        raise BadInput(f"{path}: no such file")
-    process = launch_on_trace(start_offline, path, "count")
-    output, errors = process.communicate()
-    if process.returncode:
-        raise BadInput(f"{path}: {errors.strip().removeprefix(PROGRAM + ': ')}")
-    accesses, pages = map(int, output.split())
-    return accesses, pages
 
 
 def cache_pages(memory_mib: int) -> int:

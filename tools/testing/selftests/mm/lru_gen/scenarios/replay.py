@@ -22,13 +22,15 @@ Your own mix: give --stream KIND:PATTERN:SIZE[:WEIGHT[:WINDOW]] for each stream.
   twice          a scan that uses each page again, WINDOW later
 WINDOW is a fifth of SIZE unless given.
 
-A trace (--trace) has one page number a line: decimal or 0x hexadecimal, up to
-64 bits, at most 20,000,000 of them, plain or as .xz or .gz. Its cases are
-NAME-read, NAME-mmap and NAME-anon, for short read, mmap and anon.
+A trace (--trace) is a list of page numbers, a CSV file, blkparse's output, an
+iolog of fio or libCacheSim's oracleGeneral; plain or as .xz, .gz or .zst; with
+at most 20,000,000 accesses to pages. Its writes are replayed as writes. Its
+cases are NAME-read, NAME-mmap and NAME-anon, for short read, mmap and anon.
 """
 
 import os
 import re
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from functools import partial
 from typing import Literal
@@ -39,6 +41,7 @@ from harness.model import MIB, PAGES_PER_MIB, BadInput, Case, Machine, Metric
 from harness.options import by_size, integer, mebibytes
 from harness.replayer import KINDS, MAX_ACCESSES, AccessString, Replay, Stream
 from harness.run import THP, Run, comment, finish
+from traces import layout, store
 
 MEMORY_MIB = 64
 ACCESSES = 450_000
@@ -57,6 +60,7 @@ METRICS = (
     Metric("lru_misses", "pages", kind="reference"),
     Metric("optimal_misses", "pages", kind="reference"),
 )
+FILE_WRITES = Metric("file_writes", "pages")
 # An instruction takes a nanosecond of that clock, whatever the host is doing.
 COUNTED_METRICS = tuple(
     Metric(STALL.name, "instructions") if metric == STALL else metric for metric in METRICS
@@ -162,6 +166,7 @@ def add_options(parser: ArgumentParser) -> None:
     offline = parser.add_mutually_exclusive_group().add_argument
     offline("--dump", action="store_true", help="only print the access string, as a trace")
     offline("--simulate", action="store_true", help="only print LRU's and the optimum's misses")
+    layout.add_options(parser)
 
 
 def parse_stream(text: str) -> Stream:
@@ -182,15 +187,23 @@ def parse_stream(text: str) -> Stream:
     return Stream(fields[0], fields[1], mib, weight, window_mib)
 
 
-def trace_strings(path: str) -> dict[str, AccessString]:
-    accesses, pages = replayer.measure_trace(path)
-    name = re.sub(r"[^\w+-]", "_", os.path.basename(path).lstrip(".").partition(".")[0])
+def trace_strings(options: Namespace) -> dict[str, AccessString]:
+    trace = store.converted(options.trace, layout.chosen(options))
+    name = re.sub(r"[^\w+-]", "_", os.path.basename(options.trace).lstrip(".").partition(".")[0])
     return {
         f"{name.lstrip('-')}-{kind}": AccessString(
-            (Stream(kind, "trace", pages / PAGES_PER_MIB),), accesses, path
+            (Stream(kind, "trace", trace.pages / PAGES_PER_MIB),),
+            trace.accesses,
+            trace.path,
+            traced_writes=trace.writes,
         )
         for kind in KINDS
     }
+
+
+def notes(options: Namespace) -> list[str]:
+    """How the trace was read, and what was in doubt."""
+    return store.converted(options.trace, layout.chosen(options)).notes if options.trace else []
 
 
 def plan(options: Namespace) -> tuple[dict[str, AccessString], int]:
@@ -200,7 +213,9 @@ def plan(options: Namespace) -> tuple[dict[str, AccessString], int]:
     if options.trace:
         if options.accesses:
             raise BadInput("--accesses does not go with --trace")
-        return trace_strings(options.trace), options.memory or MEMORY_MIB
+        return trace_strings(options), options.memory or MEMORY_MIB
+    if any(layout.chosen(options)):
+        raise BadInput("the options that describe a trace need --trace")
     if options.stream:
         streams = map(parse_stream, options.stream)
         own = mix(*streams, accesses=options.accesses or ACCESSES)
@@ -284,6 +299,10 @@ def replay(string: AccessString, memory_mib: int, run: Run) -> None:
     run.measure("file_reads", misses - events["pswpin"])
     # From the start: a page that is only read is written once, and that is mostly early on.
     run.measure("swap_outs", warm_up.events["pswpout"] + events["pswpout"])
+    if FILE_WRITES in run.case.metrics:
+        parts = (warm_up.events, events)
+        written = sum(counters.pages_written(part) - part["pswpout"] for part in parts)
+        run.measure(FILE_WRITES.name, written)
     run.measure("refaults", events["workingset_refault_anon"] + events["workingset_refault_file"])
     stall = measured.stall_us * (1000 if options.icount else 1)
     run.measure("stall_per_miss", stall / max(1, misses))
@@ -299,7 +318,9 @@ def cases(options: Namespace) -> list[Case]:
     if options.swap == default_swap(options):
         options.swap = None
     strings, memory_mib = plan(options)
-    metrics = COUNTED_METRICS if options.icount else METRICS
+    if not options.describe:
+        for note in notes(options):
+            print(f"run_scenario.py: {note}", file=sys.stderr)
     found = []
     for name, string in strings.items():
         check_limits(string)
@@ -313,6 +334,9 @@ def cases(options: Namespace) -> list[Case]:
             groups = tuple(group for group, members in GROUPS.items() if name in members)
             standard = "twelve" in groups or "phases" in groups
             default = name == "mixed-zipf" if options.size == "test" else standard
+        metrics: tuple[Metric, ...] = COUNTED_METRICS if options.icount else METRICS
+        if string.traced_writes and string.mib("read", "mmap"):
+            metrics += (FILE_WRITES,)
         body = partial(replay, string, memory_mib)
         guest = machine(string, memory_mib, options)
         found.append(Case(name, body, guest, metrics, groups=groups, default=default))

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "region.h"
 #include "replay.h"
@@ -21,6 +22,7 @@ static struct stream streams[MAX_STREAMS];
 static struct region regions[MAX_STREAMS];
 static int nr_streams;
 static struct access_string string;
+static struct trace_spacing spacing;
 
 static const char *dir, *cgroup;
 static __u64 seed, cache_pages = 1, nr_threads = 1, write_percent;
@@ -31,10 +33,11 @@ static __u32 next_access, end_access;
 
 static void refuse_arguments(void)
 {
-	errx(1, "usage: lru_gen_replay count|dump|simulate|run [OPTION]...\n"
+	errx(1, "usage: lru_gen_replay convert|dump|simulate|run [OPTION]...\n"
 	     "  -s KIND:PATTERN:PAGES:WEIGHT:WINDOW  add a stream\n"
 	     "  -n ACCESSES, -r SEED                 the length and seed of the streams' string\n"
 	     "  -t FILE, -k KIND                     a trace, in place of streams\n"
+	     "  -u BYTES                             what the trace's numbers count, if not pages\n"
 	     "  -c PAGES                             the size of the simulated cache\n"
 	     "  -d DIR, -g CGROUP                    where to keep files, and where to run\n"
 	     "  -j THREADS, -w PERCENT               threads; share of anon accesses that write\n"
@@ -70,10 +73,10 @@ static void add_stream(const char *text)
 static void parse_and_build_string(int argc, char **argv)
 {
 	const char *trace = NULL, *trace_kind = "read";
-	__u64 length = 0;
+	__u64 length = 0, unit = 0;
 	int option;
 
-	while ((option = getopt(argc, argv, "s:n:r:t:k:c:d:g:j:w:a")) != -1) {
+	while ((option = getopt(argc, argv, "s:n:r:t:k:u:c:d:g:j:w:a")) != -1) {
 		switch (option) {
 		case 's':
 			add_stream(optarg);
@@ -89,6 +92,9 @@ static void parse_and_build_string(int argc, char **argv)
 			break;
 		case 'k':
 			trace_kind = optarg;
+			break;
+		case 'u':
+			unit = parse_number(optarg, "-u");
 			break;
 		case 'c':
 			cache_pages = parse_number(optarg, "-c");
@@ -116,7 +122,7 @@ static void parse_and_build_string(int argc, char **argv)
 		refuse_arguments();
 
 	if (trace) {
-		read_trace(&string, trace);
+		spacing = read_trace(&string, trace, unit);
 		regions[0].kind = find_region_kind(trace_kind);
 		regions[0].nr_pages = string.nr_pages;
 		nr_streams = 1;
@@ -134,13 +140,30 @@ static __u32 warm_up_length(void)
 }
 
 /* The output is itself a trace. */
+static void print_accesses(void)
+{
+	for (__u32 i = 0; i < string.length; i++)
+		printf("%u%s\n", string.accesses[i], is_traced_write(&string, i) ? " w" : "");
+}
+
 static void dump(void)
 {
 	for (int s = 0; s < nr_streams; s++)
 		printf("# %s: %u pages from %u\n", region_kinds[regions[s].kind],
 		       regions[s].nr_pages, streams[s].first);
+	print_accesses();
+}
+
+/* The first line is for traces/convert.py. */
+static void convert(void)
+{
+	__u32 writes = 0;
+
 	for (__u32 i = 0; i < string.length; i++)
-		printf("%u\n", string.accesses[i]);
+		writes += is_traced_write(&string, i);
+	printf("# %u %u %u %u %u %llu %llu\n", string.length, string.nr_pages, writes,
+	       spacing.adjacent, spacing.near, spacing.gap_bits, spacing.largest);
+	print_accesses();
 }
 
 static void print_references(void)
@@ -150,6 +173,30 @@ static void print_references(void)
 	printf("%u %u\n", misses.lru, misses.optimal);
 }
 
+/*
+ * In a file this changes only the page's last word, which holds no stamp. The
+ * kernel must read the rest first, so a miss is one page read here too.
+ */
+static void write_page(const struct region *region, __u32 page, __u32 turn)
+{
+	__u64 offset = (page + 1ULL) * getpagesize() - sizeof(turn);
+
+	if (region->kind == REGION_ANON)
+		region_write(region, page);
+	else if (region->kind == REGION_MMAP)
+		*(__u32 *)(region->memory + offset) = turn;
+	else if (pwrite(region->fd, &turn, sizeof(turn), offset) != sizeof(turn))
+		err(1, "cannot write byte %llu", offset);
+}
+
+static void allow_writes(const struct region *region)
+{
+	size_t size = (size_t)region->nr_pages * getpagesize();
+
+	if (region->kind == REGION_MMAP && mprotect(region->memory, size, PROT_READ | PROT_WRITE))
+		err(1, "cannot make the mapped file writable");
+}
+
 static void *perform_accesses(void *unused)
 {
 	__u32 i;
@@ -157,13 +204,18 @@ static void *perform_accesses(void *unused)
 	while ((i = __atomic_fetch_add(&next_access, 1, __ATOMIC_RELAXED)) < end_access) {
 		__u32 page = string.accesses[i];
 		int s = nr_streams - 1;
+		bool write;
 
 		while (page < streams[s].first)
 			s--;
 		page -= streams[s].first;
-		if (regions[s].kind == REGION_ANON && scramble(seed + i) % 100 < write_percent)
-			region_write(&regions[s], page);
-		region_read(&regions[s], page, i);
+		write = is_traced_write(&string, i) || (regions[s].kind == REGION_ANON &&
+							scramble(seed + i) % 100 < write_percent);
+		if (write)
+			write_page(&regions[s], page, i);
+		/* A second system call would be a second use of the page. */
+		if (!write || regions[s].kind != REGION_READ)
+			region_read(&regions[s], page, i);
 	}
 	return unused;
 }
@@ -204,6 +256,8 @@ static void run(void)
 	join_cgroup(cgroup);
 	for (s = 0; s < nr_streams; s++) {
 		region_map(&regions[s]);
+		if (string.writes)
+			allow_writes(&regions[s]);
 		if (read_ahead)
 			region_read_ahead(&regions[s]);
 	}
@@ -222,8 +276,8 @@ int main(int argc, char **argv)
 	optind = 2;
 	parse_and_build_string(argc, argv);
 
-	if (!strcmp(action, "count"))
-		printf("%u %u\n", string.length, string.nr_pages);
+	if (!strcmp(action, "convert"))
+		convert();
 	else if (!strcmp(action, "dump"))
 		dump();
 	else if (!strcmp(action, "simulate"))

@@ -26,14 +26,30 @@ struct stream {
 /* The pages of all streams are numbered end to end. */
 struct access_string {
 	__u32 *accesses;
+	/* For each access of a trace, whether it writes. NULL if none does. */
+	bool *writes;
 	__u32 length;
 	__u32 nr_pages;
+};
+
+static inline bool is_traced_write(const struct access_string *string, __u32 position)
+{
+	return string->writes && string->writes[position];
+}
+
+/* How a trace's distinct numbers lie, which hints at whether they are pages at all. */
+struct trace_spacing {
+	/* Those that follow another at once; those that would, as bytes, share its page. */
+	__u32 adjacent, near;
+	/* The gaps between them, ORed together. */
+	__u64 gap_bits;
+	__u64 largest;
 };
 
 const struct pattern *find_pattern(const char *name);
 void generate_string(struct access_string *string, const struct stream *streams,
 		     int nr_streams, __u64 seed);
-void read_trace(struct access_string *string, const char *path);
+struct trace_spacing read_trace(struct access_string *string, const char *path, __u64 unit);
 
 struct reference_misses {
 	__u32 lru;

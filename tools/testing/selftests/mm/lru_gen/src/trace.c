@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A trace has one page number a line, decimal or 0x hexadecimal, of up to 64
- * bits. Blank lines, and what follows a '#', are ignored.
+ * bits. A word "w" after it makes the access a write, and "r" changes nothing.
+ * Blank lines, and what follows a '#', are ignored.
  */
 #include <ctype.h>
 #include <err.h>
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "replay.h"
 
@@ -45,6 +47,20 @@ static bool read_line(FILE *file, char *line, __u64 number)
 	return c != EOF || length;
 }
 
+/* Cuts off a last word "r" or "w". Returns whether it was "w". */
+static bool take_operation(char *text)
+{
+	size_t length = strlen(text);
+	int letter = tolower((unsigned char)text[length - 1]);
+
+	if (length < 3 || !isblank((unsigned char)text[length - 2]) || !strchr("rw", letter))
+		return false;
+	for (length--; isblank((unsigned char)text[length - 1]); length--)
+		;
+	text[length] = '\0';
+	return letter == 'w';
+}
+
 static __u64 parse_page(char *text, __u64 number)
 {
 	bool hex = text[0] == '0' && tolower((unsigned char)text[1]) == 'x';
@@ -63,13 +79,52 @@ static __u64 parse_page(char *text, __u64 number)
 	return page;
 }
 
-static __u32 read_pages(FILE *file, __u64 **pages)
+struct page_list {
+	__u64 *pages;
+	bool *writes;
+	__u32 count, room;
+};
+
+static void append(struct page_list *list, __u64 page, bool write, __u64 number)
 {
-	__u32 count = 0, room = 0;
+	if (list->count == MAX_ACCESSES)
+		errx(1, "line %llu: a trace can have at most %d accesses", number, MAX_ACCESSES);
+	if (list->count == list->room) {
+		list->room = list->room * 2 ?: 1024;
+		list->pages = reallocarray(list->pages, list->room, sizeof(*list->pages));
+		if (!list->pages)
+			err(1, "line %llu", number);
+	}
+	if (write) {
+		/* Only the part that is used takes memory. */
+		if (!list->writes)
+			list->writes = alloc_array(MAX_ACCESSES, sizeof(*list->writes));
+		list->writes[list->count] = true;
+	}
+	list->pages[list->count++] = page;
+}
+
+/* Appends each page that the block numbered @block, of @size bytes, lies in. */
+static void append_block(struct page_list *list, __u64 block, __u64 size, bool write,
+			 __u64 number)
+{
+	__u64 first, last;
+
+	if (__builtin_mul_overflow(block, size, &first) ||
+	    __builtin_add_overflow(first, size - 1, &last))
+		errx(1, "line %llu: %llu times %llu bytes does not fit in 64 bits",
+		     number, block, size);
+	for (__u64 page = first / getpagesize(); page <= last / getpagesize(); page++)
+		append(list, page, write, number);
+}
+
+static void read_pages(FILE *file, __u64 unit, struct page_list *list)
+{
 	char line[MAX_LINE + 1];
 
 	for (__u64 number = 1; read_line(file, line, number); number++) {
 		char *text = line;
+		bool write;
 
 		if (number == 1 && !strncmp(text, UTF8_BOM, strlen(UTF8_BOM)))
 			text += strlen(UTF8_BOM);
@@ -77,18 +132,12 @@ static __u32 read_pages(FILE *file, __u64 **pages)
 			text++;
 		if (!*text)
 			continue;
-		if (count == MAX_ACCESSES)
-			errx(1, "line %llu: a trace can have at most %d accesses",
-			     number, MAX_ACCESSES);
-		if (count == room) {
-			room = room * 2 ?: 1024;
-			*pages = reallocarray(*pages, room, sizeof(**pages));
-			if (!*pages)
-				err(1, "line %llu", number);
-		}
-		(*pages)[count++] = parse_page(text, number);
+		write = take_operation(text);
+		if (unit)
+			append_block(list, parse_page(text, number), unit, write, number);
+		else
+			append(list, parse_page(text, number), write, number);
 	}
-	return count;
 }
 
 /* The positions 0 to @count - 1 in order of their pages, by a radix sort. */
@@ -119,27 +168,47 @@ static __u32 *sort_positions(const __u64 *pages, __u32 count)
 	return order;
 }
 
-/* Renumbers the pages densely and in order, so that a sequential run stays one. */
-void read_trace(struct access_string *string, const char *path)
+static void add_to_spacing(struct trace_spacing *spacing, __u64 previous, __u64 page)
 {
+	spacing->adjacent += page - previous == 1;
+	spacing->near += (page ^ previous) < (__u64)getpagesize();
+	spacing->gap_bits |= page - previous;
+	spacing->largest = page;
+}
+
+/*
+ * Renumbers the pages densely and in order, so that a sequential run stays one.
+ * The file's numbers count blocks of @unit bytes, or pages if that is 0.
+ */
+struct trace_spacing read_trace(struct access_string *string, const char *path, __u64 unit)
+{
+	struct trace_spacing spacing = { };
 	FILE *file = fopen(path, "r");
+	struct page_list list = { };
 	__u32 *order, dense = 0;
-	__u64 *pages = NULL;
 
 	if (!file)
 		err(1, "%s", path);
-	string->length = read_pages(file, &pages);
+	read_pages(file, unit, &list);
 	fclose(file);
-	if (!string->length)
+	if (!list.count)
 		errx(1, "holds no page numbers");
 
-	order = sort_positions(pages, string->length);
-	string->accesses = alloc_array(string->length, sizeof(*string->accesses));
-	for (__u32 i = 0; i < string->length; i++) {
-		dense += i && pages[order[i]] != pages[order[i - 1]];
+	order = sort_positions(list.pages, list.count);
+	string->length = list.count;
+	string->writes = list.writes;
+	string->accesses = alloc_array(list.count, sizeof(*string->accesses));
+	for (__u32 i = 1; i < list.count; i++) {
+		__u64 previous = list.pages[order[i - 1]], page = list.pages[order[i]];
+
+		if (page != previous) {
+			dense++;
+			add_to_spacing(&spacing, previous, page);
+		}
 		string->accesses[order[i]] = dense;
 	}
 	string->nr_pages = dense + 1;
 	free(order);
-	free(pages);
+	free(list.pages);
+	return spacing;
 }
