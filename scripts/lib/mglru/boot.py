@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from mglru import guest, options, process
+from mglru.devices import DEVICES
 from mglru.errors import Error
 from mglru.machine import SWAP_KINDS, Machine
 
@@ -23,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     size = options.mebibytes
     add("--memory", type=size, default="1G", metavar="SIZE", help="default: %(default)s")
-    add("--cpus", type=int, default=2, metavar="N", help="default: %(default)s")
+    add("--cpus", type=int, metavar="N", help="default: 2, or 1 with --device")
     add("--nodes", type=int, default=1, metavar="N", help="NUMA nodes (default: %(default)s)")
     add("--swap", type=str.lower, choices=SWAP_KINDS, default="zram", help="default: %(default)s")
     add("--swap-size", type=size, default="1G", metavar="SIZE", help="default: %(default)s")
@@ -35,6 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the empty ext4 disk at $LRU_GEN_TEST_DIR (default: %(default)s)",
     )
     add("--icount", action="store_true", help="make a guest nanosecond one instruction")
+    about = "the counted clock: --icount, with the disk and swap on this model"
+    add("--device", type=str.lower, choices=DEVICES, help=about)
     add("--append", action="append", default=[], metavar="ARGS", help="more kernel arguments")
     add(
         "--rwdir",
@@ -57,12 +60,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     machine = Machine(
         memory_mib=args.memory,
-        cpus=args.cpus,
+        cpus=args.cpus if args.cpus is not None else 1 if args.device else 2,
         nodes=args.nodes,
         swap=args.swap,
         swap_mib=args.swap_size,
         disk_mib=args.disk_size,
-        icount=args.icount,
+        icount=args.icount or bool(args.device),
+        device=args.device,
         accelerator=args.accel,
         kernel_args=_split(args.append),
     )

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from mglru import cache, console, host, process
+from mglru.devices import DEVICES
 from mglru.errors import Error
 from mglru.kernel import Kernel
 from mglru.machine import Machine, disk_aio
@@ -26,6 +27,7 @@ EMULATOR_RETRIES = 2
 KERNEL_ARGS = ("loglevel=7", "oops=panic", "panic=-1")
 # Without a cache, each path lookup and read is a round trip to the host.
 CACHED_ROOT = "rootflags=version=9p2000.L,trans=virtio,access=any,msize=524288,cache=loose"
+MKFS = ["mkfs.ext4", "-q", "-b4096", "-m0", "-Elazy_itable_init=1,lazy_journal_init=1,nodiscard"]
 
 # virtme-ng's init mounts a tmpfs on each of these.
 COVERED = ("/dev/shm/", "/run/", "/var/cache/", "/var/log/", "/var/tmp/")
@@ -138,10 +140,9 @@ def private_folder() -> Iterator[Path]:
 def disks(machine: Machine) -> Iterator[list[str]]:
     """Yield QEMU's options for the disks. They have no names, so none outlives this process."""
     formats = []
-    if machine.disk_mib:
-        lazy = "lazy_itable_init=1,lazy_journal_init=1,nodiscard"
-        formats.append((machine.disk_mib, ["mkfs.ext4", "-q", "-b4096", "-m0", "-E", lazy]))
-    if machine.swap == "disk":
+    if machine.disk_mib and not machine.device:
+        formats.append((machine.disk_mib, MKFS))
+    if machine.swap == "disk" and not machine.device:
         formats.append((machine.swap_mib, ["mkswap"]))
     with ExitStack() as stack:
         options = []
@@ -159,20 +160,33 @@ def disks(machine: Machine) -> Iterator[list[str]]:
 def write_script(
     folder: Path, machine: Machine, command: str, env: Mapping[str, str], cwd: Path | None
 ) -> Path:
-    disk = "/dev/vda" if machine.disk_mib else "none"
-    swap_disk = "/dev/vdb" if machine.disk_mib else "/dev/vda"
-    swap = {"none": "none", "zram": "/dev/zram0", "disk": swap_disk}[machine.swap]
     variables = {"PATH": host.guest_path(), **env}
+    if machine.device:
+        variables["LRU_GEN_CLOCK"] = "counted"
     lines = [
         "#!/bin/sh",
         (FILES / "prologue.sh").read_text(),
         *(f"export {shlex.quote(f'{name}={value}')}" for name, value in variables.items()),
-        f"set_up {disk} {swap} {machine.swap_mib} >/dev/kmsg 2>&1 || exit",
+        *(f"{{ {step}; }} >/dev/kmsg 2>&1 || exit" for step in _storage_steps(machine)),
         f"cd {shlex.quote(str(cwd or Path.cwd()))} && {command}",
         "report $?\n",
     ]
     cache.update(folder / "script", os.fsencode("\n".join(lines)), 0o755)
     return folder / "script"
+
+
+def _storage_steps(machine: Machine) -> Iterator[str]:
+    """Calls of the prologue's functions, which mount the disk and turn swap on."""
+    disk, swap = "/dev/vda", "/dev/vdb" if machine.disk_mib else "/dev/vda"
+    if machine.device:
+        disk, swap = "/dev/files", "/dev/swap"
+        speed = DEVICES[machine.device].null_blk_settings
+        if machine.disk_mib:
+            yield f"model_device files {machine.disk_mib} {speed} && {shlex.join(MKFS)} {disk}"
+        if machine.swap == "disk":
+            yield f"model_device swap {machine.swap_mib} {speed} && mkswap --quiet {swap}"
+    swap = {"none": "none", "zram": "/dev/zram0", "disk": swap}[machine.swap]
+    yield f"set_up {disk if machine.disk_mib else 'none'} {swap} {machine.swap_mib}"
 
 
 def _virtme(

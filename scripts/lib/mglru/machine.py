@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from mglru.devices import DEVICES, backing_mib
 from mglru.errors import Error
 
 SWAP_KINDS = ("none", "zram", "disk")
@@ -33,6 +34,8 @@ class Machine:
     disk_mib: int = 1024
     # One guest nanosecond is then one instruction.
     icount: bool = False
+    # Modelled storage in place of disks that the host serves. With icount, the counted clock.
+    device: str | None = None
     accelerator: str = "auto"
     kernel_args: tuple[str, ...] = ()
 
@@ -48,11 +51,19 @@ class Machine:
             ),
             f"one of {', '.join(ACCELERATORS)} to run it": self.accelerator in ACCELERATORS,
             "TCG to count instructions": not (self.icount and self.accelerator == "kvm"),
+            f"its device to be one of {', '.join(DEVICES)}": self.device in (None, *DEVICES),
+            "one CPU for the counted clock": not self.device or (self.icount and self.cpus == 1),
             "kernel arguments without double quotes": '"' not in "".join(self.kernel_args),
         }
         for rule, holds in rules.items():
             if not holds:
                 raise Error(f"a guest needs {rule}")
+
+    @property
+    def total_mib(self) -> int:
+        """All of its memory, with that which the modelled devices take at boot."""
+        stored = self.disk_mib + (self.swap_mib if self.swap == "disk" else 0)
+        return self.memory_mib + (backing_mib(stored) if self.device else 0)
 
     @property
     def uses_kvm(self) -> bool:
@@ -87,7 +98,7 @@ class Machine:
     def virtme_options(self) -> list[str]:
         if self.uses_kvm and not os.access("/dev/kvm", os.R_OK | os.W_OK):
             raise Error("cannot open /dev/kvm; use --accel tcg")
-        options = [f"--memory={self.memory_mib}M", f"--cpus={self.topology}"]
+        options = [f"--memory={self.total_mib}M", f"--cpus={self.topology}"]
         if not self.uses_kvm:
             options.append("--disable-kvm")
         return options + [f"--numa={mib}M{cpus}" for mib, cpus in self.numa_nodes()]
@@ -100,6 +111,8 @@ class Machine:
     def numa_nodes(self) -> Iterator[tuple[int, str]]:
         """If there are several, each node's memory, and its CPUs as QEMU lists them."""
         share, rest = divmod(self.memory_mib, self.nodes)
+        # The devices are filled from the only CPU, and so from the first node.
+        rest += self.total_mib - self.memory_mib
         for node in range(self.nodes if self.nodes > 1 else 0):
             cpus = "".join(f",cpus={cpu}" for cpu in range(node, self.cpus, self.nodes))
             yield share + (rest if node == 0 else 0), cpus

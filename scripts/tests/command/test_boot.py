@@ -135,3 +135,16 @@ def test_a_folder_that_the_guest_would_cover_stays_visible(real_kernel, monkeypa
         machine = Machine(disk_mib=0, kernel_args=("cgroup_disable=io",))
         result = guest.run(real_kernel, machine, ["cat", "file"])
     assert (result.status, result.output) == (0, "from the host")
+
+
+def test_the_counted_clock_has_its_own_storage_in_memory_of_its_own(real_kernel):
+    machine = Machine(128, swap="disk", swap_mib=32, disk_mib=96, icount=True, device="cloud")
+    script = """
+        findmnt -no SOURCE "$LRU_GEN_TEST_DIR"; swapon --show=NAME --noheadings
+        cd /sys/kernel/config/nullb/files; cat completion_nsec mbps irqmode; echo $LRU_GEN_CLOCK
+        awk '/^MemAvailable/ { print int($2 / 1024) }' /proc/meminfo
+    """
+    result = guest.run(real_kernel, machine, ["sh", "-c", script])
+    *words, available_mib = result.output.split()
+    assert words == ["/dev/files", "/dev/swap", "1000000", "238", "2", "counted"]
+    assert 64 < int(available_mib) < 128

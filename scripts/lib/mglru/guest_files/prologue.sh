@@ -5,6 +5,23 @@
 
 export LRU_GEN_TEST_DIR=/run/mglru/disk
 
+# model_device NAME MIB LATENCY_NS MIB_PER_S: make /dev/NAME, whose requests end on a timer.
+model_device()
+{
+	nullb=/sys/kernel/config/nullb
+	[ -d $nullb ] || mount -t configfs none /sys/kernel/config
+	if [ ! -d $nullb ]; then
+		echo "mglru: the counted clock needs a kernel with CONFIG_BLK_DEV_NULL_BLK=y"
+		return 1
+	fi
+	mkdir "$nullb/$1" || return
+	for setting in size="$2" completion_nsec="$3" mbps="$4" irqmode=2 memory_backed=1 power=1; do
+		echo "${setting#*=}" >"$nullb/$1/${setting%=*}" || return
+	done
+	# It takes a page of memory at the first write to each, and then swapping would free none.
+	dd if=/dev/zero of="/dev/$1" bs=1M count="$2" oflag=direct conv=nocreat status=none
+}
+
 # set_up DISK SWAP SWAP_MIB, where an absent device is "none".
 set_up()
 {
