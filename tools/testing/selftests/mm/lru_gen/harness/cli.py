@@ -4,6 +4,7 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from importlib import import_module
 from types import ModuleType
@@ -97,10 +98,10 @@ def describe(scenario: str, cases: list[Case], words: list[str]) -> list[dict[st
     ]
 
 
-def print_described(cases: list[dict[str, object]]) -> None:
+def print_described(cases: list[dict[str, object]], notes: Sequence[str] = ()) -> None:
     import json
 
-    print(json.dumps({"cases": cases}, indent=2))
+    print(json.dumps({"cases": cases, "notes": notes}, indent=2))
 
 
 def load(scenario: str) -> ModuleType:
@@ -141,7 +142,8 @@ def dispatch(argv: list[str]) -> int:
     scenario = argv[0]
     cases, options, words = parse(scenario, argv[1:])
     if options.describe:
-        print_described(describe(scenario, cases, words))
+        notes = getattr(load(scenario), "notes", None)
+        print_described(describe(scenario, cases, words), notes(options) if notes else ())
         return 0
     offline = getattr(load(scenario), "run_offline", None)
     if offline and offline(options, cases):

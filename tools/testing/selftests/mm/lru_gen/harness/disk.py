@@ -4,6 +4,7 @@
 import os
 import subprocess
 
+from harness import clock
 from harness.counters import read_text, write_text
 from harness.model import MIB, Skip
 from harness.run import Run
@@ -15,8 +16,10 @@ def move_to_ram_disk(run: Run, data_mib: int) -> None:
     """Mount a fresh ext4 on zram over run.dir.
 
     The page cache sees a block device like any other, but in an emulated guest
-    a read costs a tenth of a round trip to the host.
+    a read costs a tenth of a round trip to the host. The counted clock's disk makes none.
     """
+    if clock.counted():
+        return
     if not os.path.exists(ZRAM_CONTROL):
         raise Skip("needs zram to keep its files on: modprobe zram")
     number = int(read_text(f"{ZRAM_CONTROL}/hot_add"))

@@ -17,6 +17,11 @@ VERIFY_OFFSETS = {"verify": "pattern", "verify_pattern": "%o", "verify_fatal": 1
 Options = Mapping[str, object]
 
 
+def seeding(seed: int) -> Options:
+    """While randrepeat is on, fio 3.33 draws the same offsets whatever randseed is."""
+    return {"randrepeat": 0, "randseed": seed + 1}
+
+
 def blocks(size: int) -> Iterator[bytes]:
     """A file's content, 1 MiB at a time: each page repeats its own offset."""
     for start in range(0, size, MIB):
@@ -49,8 +54,8 @@ class Fio:
         common = {"bs": PAGE_SIZE, "invalidate": 0, "disk_util": 0, "verify_state_save": 0}
         for number, (_, options) in enumerate(jobs):
             gate = f"(echo {number} $PPID >/proc/self/fd/{writer}; read go)"
-            seed = run.options.seed * len(jobs) + number + 1
-            job = {"name": f"job{number}", **common, "randseed": seed, "exec_prerun": gate}
+            seeded = seeding(run.options.seed * len(jobs) + number)
+            job = {"name": f"job{number}", **common, **seeded, "exec_prerun": gate}
             argv += [f"--{name}={value}" for name, value in {**job, **options}.items()]
         loader = run.cgroup("fio_loader")
         loader.write("memory.min", "max")

@@ -2,6 +2,7 @@
 """The workloads in java/, which take their orders on standard input."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Sequence
 from typing import Any
@@ -9,8 +10,12 @@ from typing import Any
 from harness import programs
 from harness.cgroup import Cgroup
 from harness.counters import read_text
+from harness.jail import Jail
 from harness.model import Failure, Skip
 from harness.run import Run
+
+# The runtime's share of a jail.
+DISK_MIB = 256
 
 
 def classes(workload: str) -> str:
@@ -22,9 +27,22 @@ def classes(workload: str) -> str:
     return path
 
 
+def bring(jail: Jail, workload: str) -> None:
+    """Copy in the runtime and the classes, but not the libraries that a desktop would need."""
+    home = os.path.dirname(os.path.dirname(os.path.realpath(shutil.which("java") or "")))
+    jail.bring_data(f"{home}/conf", f"{home}/lib", classes(workload))
+    jail.bring("java", f"{home}/lib/server/libjvm.so", f"{home}/lib/libzip.so")
+
+
 class Jvm:
     def __init__(
-        self, run: Run, cgroup: Cgroup, heap_mib: int, words: Sequence[object], **popen: Any
+        self,
+        run: Run,
+        jail: Jail,
+        cgroup: Cgroup,
+        heap_mib: int,
+        words: Sequence[object],
+        **popen: Any,
     ) -> None:
         # Left alone, the JVM would choose its collector and heap by the machine's size.
         argv = ["java", f"-Xms{heap_mib}m", f"-Xmx{heap_mib}m", "-XX:+UseParallelGC"]
@@ -35,8 +53,8 @@ class Jvm:
             argv.append("-XX:-BytecodeVerificationRemote")
         self._log = f"{run.dir}/{os.path.basename(cgroup.path)}.log"
         with open(self._log, "wb") as log:
-            streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
-            self._process = run.spawn([*argv, *words], cgroup, cwd=run.dir, **streams, **popen)
+            popen |= {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
+            self._process = jail.spawn([*argv, *words], cgroup, **popen)
 
     def send(self, line: str) -> None:
         assert self._process.stdin

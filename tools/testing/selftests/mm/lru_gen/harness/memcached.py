@@ -1,22 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A memcached server on this machine, and memtier_benchmark as its client."""
+"""A memcached server on this machine."""
 
-import json
 import random
 import socket
 import subprocess
-import time
 from collections.abc import Iterator
-from typing import Any
 
+from harness import server
 from harness.cgroup import Cgroup
-from harness.counters import read_text
+from harness.jail import Jail
+from harness.memtier import Memtier
 from harness.model import Failure
-from harness.run import Run, finish
+from harness.run import Run
 
-MEMTIER = "memtier_benchmark"
 OBJECT_BYTES = 2000
-START_TIMEOUT_S = 120
+
+
+def memtier(run: Run, jail: Jail, cgroup: Cgroup | None, objects: int) -> Memtier:
+    return Memtier(run, jail, cgroup, "memcache_binary", objects, OBJECT_BYTES)
 
 
 def free_port() -> int:
@@ -25,11 +26,15 @@ def free_port() -> int:
 
 
 class Server:
-    """A fresh server that never evicts: the kernel alone decides what stays in memory."""
+    """A fresh server that never evicts: the kernel alone decides what stays in memory.
+
+    The program must be in the jail already.
+    """
 
     def __init__(
         self,
         run: Run,
+        jail: Jail,
         cgroup: Cgroup,
         *,
         threads: int,
@@ -49,21 +54,10 @@ class Server:
         argv = ["memcached", "-u", "root", "-t", threads, "-m", cache_mib, "-M", "-o", quiet]
         if large_pages:
             argv.append("-L")
-        self.process = run.spawn([*argv, *listen], cgroup, cwd=run.dir, stderr=subprocess.PIPE)
-        self._stream = run.cleanup.enter_context(self._connect().makefile("rwb"))
-
-    def _connect(self) -> socket.socket:
-        deadline = time.monotonic() + START_TIMEOUT_S
-        address = ("127.0.0.1", self.port) if self.port else f"{self.run.dir}/{self.socket_name}"
-        while self.process.poll() is None and time.monotonic() < deadline:
-            client = socket.socket(socket.AF_INET if self.port else socket.AF_UNIX)
-            if client.connect_ex(address) == 0:
-                return self.run.cleanup.enter_context(client)
-            client.close()
-            time.sleep(0.1)
-        self.process.kill()
-        finish(self.process)
-        raise Failure("memcached did not start")
+        self.process = jail.spawn([*argv, *listen], cgroup, stderr=subprocess.PIPE)
+        address = ("127.0.0.1", self.port) if self.port else f"{run.dir}/{self.socket_name}"
+        connection = server.connect(run, self.process, address)
+        self._stream = run.cleanup.enter_context(connection.makefile("rwb"))
 
     def _ask(self, request: bytes) -> bytes:
         self._stream.write(request + b"\r\n")
@@ -113,30 +107,3 @@ class Server:
         misses = int(self.stats()["get_misses"])
         if misses:
             self.run.invalid(f"key misses: {misses}")
-
-
-class Memtier:
-    """One run of memtier_benchmark over keys 1 to objects, started at once."""
-
-    def __init__(
-        self, server: Server, cgroup: Cgroup | None, objects: int, *options: object
-    ) -> None:
-        run = server.run
-        self._report = f"{run.dir}/{server.name}.json"
-        argv = [MEMTIER, "-S", server.socket_name, "-P", "memcache_binary", "--hide-histogram"]
-        argv += ["--key-minimum=1", f"--key-maximum={objects}", f"--data-size={OBJECT_BYTES}"]
-        argv += [f"--json-out-file={self._report}", "--print-percentiles=50,99,99.9"]
-        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-        self._process = run.spawn([*argv, *options], cgroup, cwd=run.dir, **pipes)
-
-    @classmethod
-    def load(cls, server: Server, cgroup: Cgroup | None, objects: int) -> "Memtier":
-        """Store every key once, in order."""
-        once = ["-t1", "-c1", "-n", "allkeys", "--ratio=1:0", "--key-pattern=P:P", "--pipeline=32"]
-        return cls(server, cgroup, objects, *once)
-
-    def wait(self) -> dict[str, Any]:
-        """The "ALL STATS" part of its report."""
-        finish(self._process)
-        stats: dict[str, Any] = json.loads(read_text(self._report))["ALL STATS"]
-        return stats

@@ -143,13 +143,9 @@ class Run:
     ) -> subprocess.Popen[str]:
         """Start a program, with any of Popen's keywords."""
         popen.setdefault("stdin", subprocess.DEVNULL)
-        process = subprocess.Popen(
-            [str(word) for word in argv],
-            preexec_fn=cgroup.enter if cgroup else None,
-            encoding="utf-8",
-            errors="replace",
-            **popen,
-        )
+        popen.setdefault("preexec_fn", cgroup.enter if cgroup else None)
+        words = [str(word) for word in argv]
+        process = subprocess.Popen(words, encoding="utf-8", errors="replace", **popen)
         self.cleanup.enter_context(process)
         self.cleanup.callback(process.kill)
         return process
@@ -180,12 +176,16 @@ class Run:
         if os.waitpid(child, 0)[1]:
             raise Failure(f"the work in {cgroup.path} did not finish")
 
-    def pin_harness(self, *, future: bool = False) -> None:
-        """Keep this process out of machine-wide reclaim and its counters."""
+    def pin_harness(self, *, future: bool = False, whole: bool = False) -> None:
+        """Keep this process out of machine-wide reclaim and its counters.
+
+        With whole, also read in now the code that it has not run yet.
+        """
         import ctypes
 
         libc = ctypes.CDLL(None, use_errno=True)
-        if libc.mlockall(MCL_CURRENT | MCL_ONFAULT | (MCL_FUTURE if future else 0)):
+        flags = MCL_CURRENT | (0 if whole else MCL_ONFAULT) | (MCL_FUTURE if future else 0)
+        if libc.mlockall(flags):
             raise Failure(f"mlockall: {os.strerror(ctypes.get_errno())}")
         self.cleanup.callback(libc.munlockall)
 

@@ -54,6 +54,10 @@ class Tenant:
         """Use everything once. Returns the nanoseconds of the slowest 128 KiB."""
         return self._ask("stream", mib_per_second * PAGES_PER_MIB)[0]
 
+    def stream_on(self, mib_per_second: int) -> None:
+        """As stream(), in the background. It then takes no more orders."""
+        self._tell("stream", mib_per_second * PAGES_PER_MIB)
+
     def pick(self, count: int) -> int:
         """Use pages at random, flat out. Returns the misses."""
         return self._ask("pick", count, 0)[0]

@@ -1,12 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Measuring an ordinary program from its start to its end."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from harness import counters
-from harness.cgroup import Cgroup
 from harness.model import Metric
 from harness.run import Run
 
@@ -21,17 +16,11 @@ METRICS = (
 )
 
 
-@contextmanager
-def measured(run: Run, cgroup: Cgroup) -> Iterator[None]:
-    """Report METRICS for what runs in a fresh cgroup, if it succeeds."""
-    before, started = counters.vmstat(), time.monotonic()
-    yield
-    elapsed = time.monotonic() - started
-    events = counters.since(before, counters.vmstat())
+def report(run: Run, events: dict[str, int], refaults: int, elapsed: float) -> None:
+    """All of METRICS but the stall, from an interval of vmstat."""
     run.measure("misses", counters.pages_read(events))
     run.measure("swap_ins", events["pswpin"])
     run.measure("file_reads", counters.pages_read(events) - events["pswpin"])
-    run.measure("file_refaults", cgroup.stat()["workingset_refault_file"])
+    run.measure("file_refaults", refaults)
     run.measure("swap_outs", events["pswpout"])
-    run.measure("stall", cgroup.stall_us() / 1e6)
     run.measure("elapsed", elapsed)

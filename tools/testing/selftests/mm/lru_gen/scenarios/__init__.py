@@ -7,7 +7,8 @@ A module's docstring is its help text. It defines:
     cases(options)        a list of harness.model.Case
 
 and may define run_offline(options, chosen), which returns True if the options
-asked for something that it has done in place of running the chosen cases.
+asked for something that it has done in place of running the chosen cases. It
+may also define notes(options): what a user should know about how they were read.
 
 cases() also serves --describe, so it must not look at or change the machine.
 It raises harness.model.BadInput for options or files that it cannot use.

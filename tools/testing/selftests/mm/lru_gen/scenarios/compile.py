@@ -7,10 +7,11 @@ have one source, so their output must be the same.
 """
 
 import os
+import time
 from argparse import ArgumentParser, Namespace
 
-from harness import counters, workload
-from harness.model import Case, Machine
+from harness import counters, stage, workload
+from harness.model import Case, Machine, Metric
 from harness.options import by_size, integer, mebibytes, positive
 from harness.run import Run
 
@@ -26,6 +27,11 @@ std::size_t distinct(std::list<int> &numbers)
 # The compiler's text, which the jobs share, and a little less than a job's heap.
 TEXT_MIB = 16
 MIB_PER_JOB = 10
+METRICS = (
+    *workload.METRICS,
+    Metric("throughput", "units/s", "higher", "time"),
+    *(metric for metric in stage.METRICS if metric not in workload.METRICS),
+)
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -33,6 +39,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--units", type=positive, metavar="N", help="by --size: 4, 8 or 512")
     add("--jobs", type=integer(1, 1024), metavar="N", help="at once; by --size: 4, 4 or 32")
     add("--memory", type=mebibytes, metavar="SIZE", help="default: 16M, and 10M for each job")
+    stage.add_options(parser)
 
 
 def sizes(options: Namespace) -> tuple[int, int, int]:
@@ -43,22 +50,27 @@ def sizes(options: Namespace) -> tuple[int, int, int]:
 
 
 def compile_units(run: Run) -> None:
-    units, jobs, memory_mib = sizes(run.options)
+    units, jobs, _ = sizes(run.options)
     run.set_thp("never")
     run.set_sysctl("vm.swappiness", 60)
     run.set_readahead(128)
     run.version("g++", run.call(["g++", "-dumpfullversion"]))
-    run.call(["cp", run.call(["g++", "-print-prog-name=cc1plus"]).strip(), run.dir])
+    cc1plus = run.call(["g++", "-print-prog-name=cc1plus"]).strip()
+    scene = stage.Stage(run)
+    scene.jail.bring(cc1plus, "xargs")
     counters.write_text(f"{run.dir}/unit.cc", SOURCE)
     counters.write_text(f"{run.dir}/numbers", "".join(f"{unit}\n" for unit in range(units)))
     # Once, beforehand: a guest's headers are on a slow file system that has no cache.
-    run.call(["g++", "-B.", "-E", "unit.cc", "-o", "unit.ii"], cwd=run.dir)
-    run.drop_caches()
+    run.call(["g++", "-E", "unit.cc", "-o", "unit.ii"], cwd=run.dir)
+    scene.press()
 
-    cgroup = run.cgroup("compile", memory_mib)
-    compiler = ["./cc1plus", "-quiet", "-fpreprocessed", "unit.ii", "-o", "{}.s"]
-    with workload.measured(run, cgroup):
-        run.call(["xargs", "-a", "numbers", "-P", jobs, "-I{}", *compiler], cgroup, cwd=run.dir)
+    compiler = [cc1plus, "-quiet", "-fpreprocessed", "unit.ii", "-o", "{}.s"]
+    with scene.measured() as events:
+        started = time.monotonic()
+        scene.jail.call(["xargs", "-a", "numbers", "-P", jobs, "-I{}", *compiler], scene.service)
+        elapsed = time.monotonic() - started
+    workload.report(run, events, scene.service.stat()["workingset_refault_file"], elapsed)
+    run.measure("throughput", units / elapsed)
     outputs = {counters.read_text(os.path.join(run.dir, f"{unit}.s")) for unit in range(units)}
     if len(outputs) != 1 or "distinct" not in outputs.pop():
         run.invalid("wrong data: the units' assembly is not the same")
@@ -66,12 +78,16 @@ def compile_units(run: Run) -> None:
 
 def cases(options: Namespace) -> list[Case]:
     units, jobs, memory_mib = sizes(options)
-    machine = Machine(
-        memory_mib=256 + memory_mib + 24 * jobs,
-        swap="zram",
-        swap_mib=64 * jobs,
-        disk_mib=256 + units // 2,
-        timeout_s=300 + 90 * units,
-    )
-    default = options.size != "test"
-    return [Case("c++", compile_units, machine, workload.METRICS, ("g++",), default=default)]
+
+    def build(limit_mib: int) -> Case:
+        machine = Machine(
+            memory_mib=256 + limit_mib + 24 * jobs,
+            swap="zram",
+            swap_mib=64 * jobs,
+            disk_mib=256 + units // 2,
+            timeout_s=300 + 90 * units,
+        )
+        default = options.size != "test"
+        return Case("c++", compile_units, machine, METRICS, ("g++",), (stage.GROUP,), default)
+
+    return stage.vary(options, memory_mib, build)

@@ -10,13 +10,14 @@ memtier_benchmark waits for each reply before a connection's next request, so a
 stall delays requests that its p99 does not show.
 """
 
-import random
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from typing import NamedTuple
 
 from harness import counters
-from harness.memcached import MEMTIER, Memtier, Server
+from harness.jail import Jail
+from harness.memcached import Server, memtier
+from harness.memtier import MEMTIER, Memtier
 from harness.model import MIB, BadInput, Case, Machine, Metric
 from harness.options import by_size, integer, positive
 from harness.run import Run
@@ -84,32 +85,29 @@ def add_options(parser: ArgumentParser) -> None:
     add("--target", type=positive, metavar="US", help="for p99; by --size: 10,000 or 500")
 
 
-def offer(plan: Plan, server: Server, keys: random.Random, load: int) -> tuple[float, float]:
+def offer(plan: Plan, server: Server, client: Memtier, load: int) -> tuple[float, float]:
     """Return p99 in ms, and the requests served a second."""
     rate = load // plan.connections
-    # memtier repeats its keys at each start. Moving their centre lands them on other pages.
-    centre = plan.objects // 2 + keys.randrange(plan.objects // 100)
-    words = [f"--threads={plan.cpus}", f"--clients={CONNECTIONS_PER_CPU}", "--distinct-client-seed"]
-    words += ["--ratio=0:1", "--key-pattern=G:G", f"--key-median={centre}"]
+    words = [f"--threads={plan.cpus}", f"--clients={CONNECTIONS_PER_CPU}"]
+    words += ["--ratio=0:1", "--key-pattern=G:G"]
     words += [f"--rate-limiting={rate}", f"--requests={rate * plan.seconds}"]
-    gets = Memtier(server, None, plan.objects, *words).wait()["Gets"]
+    gets = client.start(server.socket_name, *words).wait()["Gets"]
     return gets["Percentile Latencies"]["p99.00"], gets["Ops/sec"]
 
 
-def sweep(plan: Plan, threads: int, run: Run) -> tuple[int, int]:
+def sweep(plan: Plan, threads: int, run: Run, jail: Jail, client: Memtier) -> tuple[int, int]:
     """Measure one server. Return its capacity and its swap-ins."""
     name = f"threads{threads}"
     cgroup = run.cgroup(name, int(plan.data_mib * RESIDENT_SHARE))
-    server = Server(run, cgroup, threads=threads, cache_mib=plan.data_mib * 2, name=name)
+    server = Server(run, jail, cgroup, threads=threads, cache_mib=plan.data_mib * 2, name=name)
     run.version("memcached", server.stats()["version"])
     server.store_seeded(SEEDED_VALUES)
-    Memtier.load(server, None, plan.objects).wait()
-    keys = random.Random(run.options.seed)
-    offer(plan, server, keys, plan.offered[-1])
+    client.load(server.socket_name).wait()
+    offer(plan, server, client, plan.offered[-1])
 
     capacity, before = 0, counters.vmstat()
     for load in plan.offered:
-        p99_ms, served = offer(plan, server, keys, load)
+        p99_ms, served = offer(plan, server, client, load)
         run.measure(f"p99_{threads}t_{load}qps", p99_ms)
         run.measure(f"served_{threads}t_{load}qps", served)
         if p99_ms * 1000 <= plan.target and served >= SERVED_SHARE * load:
@@ -127,9 +125,11 @@ def sweep(plan: Plan, threads: int, run: Run) -> tuple[int, int]:
 def grid(plan: Plan, run: Run) -> None:
     run.set_thp("never")
     run.swap_page_by_page()
-    run.version(MEMTIER, run.call([MEMTIER, "--version"]))
+    jail = Jail(run)
+    jail.bring("memcached")
+    client = memtier(run, jail, None, plan.objects)
     run.measure("target_ms", plan.target / 1000)
-    results = [sweep(plan, threads, run) for threads in plan.threads]
+    results = [sweep(plan, threads, run, jail, client) for threads in plan.threads]
     run.measure("swap_ins", sum(swap_ins for _, swap_ins in results))
     run.measure("capacity", max(capacity for capacity, _ in results))
 

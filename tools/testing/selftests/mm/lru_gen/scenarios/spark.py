@@ -4,6 +4,8 @@
 A case is under-N or over-N, for N workers a CPU. The machine is left --memory.
 Undercommitted, the JVM fits and only page cache is reclaimed; overcommitted,
 its heap is larger and part of it is swapped to disk. The output is checked.
+Those cases measure a JVM's first sort. "steady" is over-1 with less memory and
+more integers, and measures the second.
 
 SPARK_HOME names a Spark 3.5 installation, such as the pyspark package's folder.
 """
@@ -12,10 +14,11 @@ import os
 import time
 from argparse import ArgumentParser, Namespace
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
-from harness import counters, java
-from harness.model import MIB, Case, Machine, Metric, Skip
+from harness import java, stage
+from harness.model import MIB, Case, Machine, Metric, Skip, WrongData
 from harness.options import by_size, integer, mebibytes, positive
 from harness.run import Run
 
@@ -25,10 +28,13 @@ METRICS = (
     Metric("swap_outs", "pages"),
     Metric("file_refaults", "pages"),
     Metric("elapsed", "s", kind="time"),
+    Metric("throughput", "integers/s", "higher", "time"),
+    *stage.METRICS,
 )
 WORKERS_PER_CPU = (1, 2, 3)
 # The text, its shuffle files and their spills.
 DISK_BYTES_PER_INTEGER = 80
+JARS_MIB = 384
 # What spark-submit opens on Java 17, as far as a sort needs it.
 OPENED = ("java.lang", "java.lang.invoke", "java.nio", "java.util", "sun.nio.ch")
 
@@ -43,6 +49,8 @@ class Plan(NamedTuple):
 
 QUICK = Plan(100_000, 1, 208, 64, 128)
 PUBLISHED = Plan(3_000_000_000, 32, 62 << 10, 52 << 10, 62 << 10)
+# The published sort is long enough as it is.
+QUICK_STEADY = QUICK._replace(integers=300_000, memory_mib=176)
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -52,12 +60,18 @@ def add_options(parser: ArgumentParser) -> None:
     add("--memory", type=mebibytes, metavar="SIZE", help="by --size: 208M or 62G")
     add("--under-heap", type=mebibytes, metavar="SIZE", help="by --size: 64M or 52G")
     add("--over-heap", type=mebibytes, metavar="SIZE", help="by --size: 128M or 62G")
+    stage.add_options(parser)
 
 
-def start(run: Run, plan: Plan, heap_mib: int, workers: int) -> java.Jvm:
+def find_jars() -> str:
     jars = os.path.join(os.environ.get("SPARK_HOME", ""), "jars")
     if not os.path.isabs(jars) or not os.path.isdir(jars):
         raise Skip("SPARK_HOME is not the absolute path of a Spark installation")
+    return jars
+
+
+def start(scene: stage.Stage, jars: str, plan: Plan, heap_mib: int, workers: int) -> java.Jvm:
+    run = scene.run
     settings = {
         "master": f"local[{workers}]",
         "local.dir": run.dir,
@@ -73,57 +87,75 @@ def start(run: Run, plan: Plan, heap_mib: int, workers: int) -> java.Jvm:
     words += ["-XX:+AlwaysPreTouch", "-cp", f"{java.classes('spark')}:{jars}/*", "Sort"]
     words += [f"{run.dir}/integers.txt", plan.integers, run.options.seed, workers]
     env = {**os.environ, "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"}
-    return java.Jvm(run, run.cgroup("spark"), heap_mib, words, env=env)
+    return java.Jvm(run, scene.jail, scene.service, heap_mib, words, env=env)
 
 
-def sort(plan: Plan, heap_mib: int, workers: int, must_swap: bool, run: Run) -> None:
-    run.set_thp("never")
-    run.set_sysctl("vm.overcommit_memory", 1)
-    run.squeeze(plan.memory_mib)
-    jvm = start(run, plan, heap_mib, workers)
+def sort_once(jvm: java.Jvm) -> None:
+    jvm.send("sort")
+    if jvm.receive() != "sorted":
+        raise WrongData("the output is not the input in order")
+
+
+def sort(plan: Plan, condition: str, workers: int, run: Run) -> None:
+    jars = find_jars()
+    if condition != "steady":
+        run.set_thp("never")
+        run.set_sysctl("vm.overcommit_memory", 1)
+    scene = stage.Stage(run)
+    java.bring(scene.jail, "spark")
+    scene.jail.bring_data(jars)
+    scene.press(machine_wide=True)
+    heap_mib = plan.under_heap_mib if condition == "under" else plan.over_heap_mib
+    jvm = start(scene, jars, plan, heap_mib, workers * plan.cpus)
     for tool, version in zip(("spark", "java"), jvm.receive().split(), strict=True):
         run.version(tool, version)
+    if condition == "steady":
+        sort_once(jvm)
 
-    before, began = counters.vmstat(), time.monotonic()
-    jvm.send("sort")
-    verdict = jvm.receive()
-    elapsed, events = time.monotonic() - began, counters.since(before, counters.vmstat())
-
+    with scene.measured() as events:
+        began = time.monotonic()
+        sort_once(jvm)
+        elapsed = time.monotonic() - began
     run.measure("major_faults", events["pgmajfault"])
     run.measure("swap_ins", events["pswpin"])
     run.measure("swap_outs", events["pswpout"])
     run.measure("file_refaults", events["workingset_refault_file"])
     run.measure("elapsed", elapsed)
-    if verdict != "sorted":
-        run.invalid("wrong data: the output is not the input in order")
-    if not counters.pages_reclaimed(events):
-        run.invalid("no memory pressure: nothing was reclaimed during the sort")
-    elif must_swap and not events["pswpout"] + events["pswpin"]:
+    run.measure("throughput", plan.integers / elapsed)
+    if condition != "under" and not events["pswpout"] + events["pswpin"]:
         run.invalid("not overcommitted: nothing was swapped during the sort")
 
 
-def cases(options: Namespace) -> list[Case]:
+def variants(options: Namespace, condition: str, workers: int) -> list[Case]:
+    steady = condition == "steady"
     given = (options.integers, options.cpus, options.memory, options.under_heap, options.over_heap)
-    defaults = by_size(options, test=QUICK, quick=QUICK, full=PUBLISHED)
+    quick = QUICK_STEADY if steady else QUICK
+    defaults = by_size(options, test=quick, quick=quick, full=PUBLISHED)
     plan = Plan(*(value or default for value, default in zip(given, defaults, strict=True)))
-    machine = Machine(
-        memory_mib=plan.memory_mib * 65 // 64 + 128,
-        cpus=plan.cpus,
-        swap="disk",
-        swap_mib=plan.over_heap_mib // 2 + 256,
-        disk_mib=plan.integers * DISK_BYTES_PER_INTEGER // MIB + 128,
-        timeout_s=1800 + plan.integers // 1000 // plan.cpus,
-    )
-    return [
-        Case(
-            f"{condition}-{workers}",
-            partial(sort, plan, heap_mib, workers * plan.cpus, condition == "over"),
+
+    def build(limit_mib: int) -> Case:
+        data_mib = (1 + steady) * plan.integers * DISK_BYTES_PER_INTEGER // MIB
+        machine = Machine(
+            memory_mib=limit_mib * 65 // 64 + 128,
+            cpus=plan.cpus,
+            swap="disk",
+            swap_mib=plan.over_heap_mib // 2 + 256,
+            disk_mib=data_mib + java.DISK_MIB + JARS_MIB,
+            timeout_s=1800 + plan.integers // 1000 // plan.cpus,
+        )
+        return Case(
+            condition if steady else f"{condition}-{workers}",
+            partial(sort, plan, condition, workers),
             machine,
             METRICS,
             programs=("java",),
-            groups=(condition,),
-            default=options.size != "test",
+            groups=(stage.GROUP if steady else condition,),
+            default=options.size != "test" and not steady,
         )
-        for condition, heap_mib in (("under", plan.under_heap_mib), ("over", plan.over_heap_mib))
-        for workers in WORKERS_PER_CPU
-    ]
+
+    return stage.vary(options, plan.memory_mib, build)
+
+
+def cases(options: Namespace) -> list[Case]:
+    shapes = [*product(("under", "over"), WORKERS_PER_CPU), ("steady", 1)]
+    return [case for shape in shapes for case in variants(options, *shape)]

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.Serializable;
 import java.io.Writer;
 import java.nio.file.Files;
@@ -17,7 +19,7 @@ import scala.Tuple2;
 /**
  * Sorts a text file of random integers with Spark. Usage: Sort FILE COUNT SEED PARTITIONS
  *
- * It writes the file, starts Spark and prints the versions. After a line on standard input it
+ * It writes the file, starts Spark and prints the versions. At each line on standard input it
  * sorts, and prints whether the output was the input in order.
  */
 public final class Sort {
@@ -62,26 +64,30 @@ public final class Sort {
         return List.of(digest).iterator();
     }
 
+    private static boolean sortsRightly(JavaSparkContext spark, Path file, int parts, Digest input) {
+        List<Digest> partitions = spark
+            .textFile(file.toString(), parts)
+            .mapToPair(line -> new Tuple2<>(Long.valueOf(line), true))
+            .sortByKey()
+            .mapPartitions(Sort::digest)
+            .collect();
+        Digest output = new Digest();
+        for (Digest part : partitions) {
+            output.sorted &= part.sorted;
+            output.append(part.count, part.sum, part.first, part.last);
+        }
+        return output.sorted && output.count == input.count && output.sum == input.sum;
+    }
+
     public static void main(String[] args) throws IOException {
         Path file = Path.of(args[0]);
         Digest input = generate(file, Long.parseLong(args[1]), Long.parseLong(args[2]));
+        int parts = Integer.parseInt(args[3]);
         try (JavaSparkContext spark = new JavaSparkContext(new SparkConf().setAppName("sort"))) {
             System.out.println(spark.version() + " " + System.getProperty("java.runtime.version"));
-            System.in.read();
-
-            List<Digest> partitions = spark
-                .textFile(args[0], Integer.parseInt(args[3]))
-                .mapToPair(line -> new Tuple2<>(Long.valueOf(line), true))
-                .sortByKey()
-                .mapPartitions(Sort::digest)
-                .collect();
-            Digest output = new Digest();
-            for (Digest part : partitions) {
-                output.sorted &= part.sorted;
-                output.append(part.count, part.sum, part.first, part.last);
-            }
-            boolean complete = output.count == input.count && output.sum == input.sum;
-            System.out.println(output.sorted && complete ? "sorted" : "wrong");
+            BufferedReader orders = new BufferedReader(new InputStreamReader(System.in));
+            while (orders.readLine() != null)
+                System.out.println(sortsRightly(spark, file, parts, input) ? "sorted" : "wrong");
         }
     }
 }

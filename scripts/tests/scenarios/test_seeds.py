@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A seed fixes what each load generator does, and another seed changes it."""
+
+import itertools
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from harness import fio, memtier, sqlite_load
+from scenarios.fio import DISTRIBUTIONS
+
+
+def assert_seeded(draw):
+    first, again, other = draw(1), draw(1), draw(2)
+    assert len(set(first)) > 10
+    assert first == again
+    assert first != other
+
+
+@pytest.mark.parametrize("distribution", DISTRIBUTIONS.values())
+def test_fio(tmp_path, distribution):
+    def offsets(seed):
+        log = tmp_path / "log"
+        log.unlink(missing_ok=True)
+        job = {"name": "j", "ioengine": "null", "size": "64M", "io_size": "400k", "rw": "randread"}
+        job |= {"norandommap": 1, "random_distribution": distribution, "write_iolog": log}
+        words = [f"--{name}={value}" for name, value in (job | fio.seeding(seed)).items()]
+        subprocess.run(["fio", *words], check=True, capture_output=True, cwd=tmp_path)
+        return re.findall(r" read (\d+)", log.read_text())
+
+    assert_seeded(offsets)
+
+
+@pytest.fixture
+def seeded_env(programs, monkeypatch):
+    monkeypatch.setenv("LRU_GEN_TEST_BIN", str(programs))
+    return lambda seed: os.environ | memtier.seeding(seed)
+
+
+def test_the_library_overrules_a_programs_own_seed(seeded_env):
+    script = "import ctypes, os; c = ctypes.CDLL(None); c.srandom(os.getpid()); "
+    script += "print(*(c.random() for _ in range(20)))"
+
+    def numbers(seed):
+        return subprocess.check_output([sys.executable, "-c", script], env=seeded_env(seed)).split()
+
+    assert_seeded(numbers)
+
+
+@pytest.mark.skipif(not shutil.which(memtier.MEMTIER), reason="memtier_benchmark is not on PATH")
+@pytest.mark.parametrize("pattern", ["R:R", "G:G"])
+def test_memtier(tmp_path, monkeypatch, seeded_env, pattern):
+    monkeypatch.chdir(tmp_path)
+    argv = [memtier.MEMTIER, "-S", "s", "-P", "memcache_text", "-t1", "-c1", "-n50", "--ratio=0:1"]
+    argv += [f"--key-pattern={pattern}", *memtier.SEEDED]
+
+    def keys(seed):
+        asked = []
+        with subprocess.Popen(argv, env=seeded_env(seed), stdout=subprocess.DEVNULL):
+            connection, _ = listener.accept()
+            with connection, connection.makefile("rb") as requests:
+                for request in requests:
+                    asked.append(request)
+                    connection.sendall(b"END\r\n")
+        return asked
+
+    with socket.create_server("s", family=socket.AF_UNIX) as listener:
+        listener.settimeout(60)
+        assert_seeded(keys)
+
+
+def test_sqlite():
+    assert_seeded(lambda seed: list(itertools.islice(sqlite_load.zipf_keys(10_000, seed), 100)))
+
+
+def test_replay(dump):
+    assert_seeded(lambda seed: dump("read-zipf", "--accesses", 1000, "--seed", seed))
