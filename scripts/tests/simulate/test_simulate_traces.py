@@ -21,6 +21,13 @@ def test_byte_offsets_give_their_pages_figures_once_the_unit_is_stated(measured,
     assert measured("read", *offsets, "--trace-unit", "bytes") == pages
 
 
+@pytest.mark.parametrize("command", [("simulate", "--no-libcachesim"), ("bench", "--list")])
+def test_the_user_sees_a_doubt_about_the_unit(mglru, tmp_path, command):
+    offsets = trace(tmp_path / "t", (page * 4096 for page in LOOP))
+    errors = mglru(*command, "replay:read", *offsets).err
+    assert errors.count(f"warning: {tmp_path}/t: the numbers are taken as pages") == 1
+
+
 def test_writes_dirty_their_pages(measured, tmp_path):
     def figures(op):
         rows = ["page,op", *(f"{page},{op}" for page in LOOP)]
