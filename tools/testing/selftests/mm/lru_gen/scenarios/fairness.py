@@ -30,7 +30,9 @@ from harness.model import MIB, PAGE_SIZE, Case, Failure, Machine, Metric
 from harness.options import by_size, integer, mebibytes, positive
 from harness.run import Run
 
-SPREAD = (Metric("spread", "% stddev/mean"), Metric("taken", "% of asked"))
+# Taking less than was asked is no better than taking more.
+SPREAD = (Metric("spread", "% stddev/mean of pgsteal"), Metric("taken", "% of asked", ranked=False))
+CPU_RATIO = Metric("ratio", "CPU with many cgroups to few")
 SETTLE_S = 5
 STREAM_MIB = 3072
 STREAM_MEMORY_MIB = 512
@@ -273,7 +275,7 @@ def cases(options: Namespace) -> list[Case]:
         return Case(name, body, machine, metrics, groups=groups, default=options.size != "test")
 
     def instructions(*names: str) -> list[Metric]:
-        return [Metric("ratio", "times"), *(Metric(name, "instructions") for name in names)]
+        return [CPU_RATIO, *(Metric(name, "instructions") for name in names)]
 
     jobs, job_mib, requests = fio_plan(options)
     fio_machine = with_jobs(jobs * (job_mib + 2))._replace(
@@ -285,7 +287,9 @@ def cases(options: Namespace) -> list[Case]:
     )
     streaming = Machine(memory_mib=768, timeout_s=1200)
     counting = streaming._replace(icount=True)
-    shares = (Metric(f"share_{weight}", "%") for weight in (1, 2, 4))
+    busy_share = Metric("busy_share", "% taken from the busy half")
+    worst_error = Metric("worst_error", "% off a proportional share")
+    shares = (Metric(f"share_{n}", "% of all that was taken", ranked=False) for n in (1, 2, 4))
     latencies = (Metric(name, "ms", kind="time") for name in ("p99", "p50"))
     return [
         Case("fio", fio_jobs, fio_machine, SPREAD, programs=("fio",)),
@@ -293,8 +297,8 @@ def cases(options: Namespace) -> list[Case]:
         case("equal-128", partial(equal, count=128, mib=8), with_jobs(1024), *SPREAD),
         case("equal-nodes", equal, with_jobs(512, cpus=2, nodes=2), *SPREAD),
         case("equal-writers", partial(equal, writers=4), with_jobs(512, cpus=2), *SPREAD),
-        case("idle-half", idle_half, with_jobs(256), Metric("busy_share", "%")),
-        case("sizes", sizes, with_jobs(448), Metric("worst_error", "%"), *shares),
+        case("idle-half", idle_half, with_jobs(256), busy_share),
+        case("sizes", sizes, with_jobs(448), worst_error, *shares),
         case("concurrent", concurrent, with_jobs(512, cpus=2), *latencies),
         case("empty-cgroups", empty_cgroups, counting, *instructions("kswapd_0", "kswapd_4000")),
         case("small-reclaim", small_reclaim, counting, *instructions("request_10", "request_1000")),

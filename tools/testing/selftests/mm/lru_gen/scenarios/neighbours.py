@@ -198,14 +198,19 @@ def cases(options: Namespace) -> list[Case]:
     crowded = counted._replace(memory_mib=256)
     replaying = Machine(memory_mib=320, swap="disk", swap_mib=256, timeout_s=1200)
 
-    passes, ratio = Metric("passes", "passes", "higher"), Metric("ratio", "times")
-    fetched = (Metric("fetched_again", "MiB"), Metric("dead_heap_kept", "%"), passes)
-    stalled = (Metric("worst_read", "counted ms"), *instructions("per_page"), *pages("reclaimed"))
+    passes, ratio = Metric("passes", "passes", ranked=False), fairness.CPU_RATIO
+    reclaimed = Metric("reclaimed", "pages", ranked=False)
+    fetched = (
+        Metric("fetched_again", "MiB"),
+        Metric("dead_heap_kept", "% of the dead heap"),
+        passes,
+    )
+    stalled = (Metric("worst_read", "counted ms"), *instructions("per_page"), reclaimed)
     logged = (*pages("text_absent", "swap_ins"), passes)
     children = (*instructions("per_page_1000", "per_page_10"), ratio)
     kswapd = (ratio, *instructions("kswapd_0", "kswapd_4000"))
     quiet = (Metric("service_misses", "% of accesses"), *pages("neighbour_misses"))
-    dead = (Metric("dead_kept", "%"), *pages("misses"))
+    dead = (Metric("dead_kept", "% of the dead cache"), *pages("misses"))
 
     global_dentries = partial(dead_dentries, machine_wide=True)
     empty_cgroups = partial(fairness.empty_cgroups, readahead_kib=LARGE_READAHEAD_KIB)
