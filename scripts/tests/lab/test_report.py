@@ -54,7 +54,8 @@ def test_a_case_that_runs_until_the_kill_gets_its_ratios(make_run, mglru, row):
 
     metric = Metric(name="time_to_kill", unit="s", better="lower", kind="time")
     run = make_run({"a": {"upstream": killed_after(4), "ours": killed_after(5)}}, metrics=[metric])
-    assert row(mglru("report", run)[1], "a") == ["4", "OOM", "5", "OOM", "1.250"]
+    assert row(mglru("report", run)[1], "a") == ["4", "5", "1.250"]
+    assert "OOM" not in mglru("report", run)[1]
 
 
 def test_an_oom_kill_is_shown_and_flatters_nobody(make_run, mglru, row):
@@ -70,15 +71,16 @@ def test_the_geometric_mean_counts_only_complete_cases(make_run, mglru, row):
     assert row(mglru("report", run)[1], "geomean of 2/3")[0] == "1.414"
 
 
-@pytest.mark.parametrize(("accelerator", "first"), [("tcg", "misses"), ("kvm", "speed")])
-def test_counters_lead_and_times_are_marked_under_emulation(make_run, mglru, accelerator, first):
+@pytest.mark.parametrize(("accelerator", "second"), [("tcg", "misses"), ("kvm", "p99")])
+def test_the_claim_leads_and_other_emulated_times_come_last(make_run, mglru, accelerator, second):
     metrics = [
         Metric(name="speed", unit="ops/s", better="higher", kind="time"),
+        Metric(name="p99", unit="ms", better="lower", kind="time"),
         Metric(name="misses", unit="pages", better="lower", kind="counter"),
     ]
-    run = make_run({"a": {"ours": [point(1, speed=2)]}}, accelerator=accelerator, metrics=metrics)
-    _, report, _ = mglru("report", run)
-    assert report.startswith(f"demo: {first} ")
+    figures = {"a": {"ours": [point(1, speed=2, p99=3)]}}
+    _, report, _ = mglru("report", make_run(figures, accelerator=accelerator, metrics=metrics))
+    assert re.findall(r"(?m)^demo: (\w+) ", report)[:2] == ["speed", second]
     assert ("higher is better, emulated time" in report) == (accelerator == "tcg")
 
 
@@ -117,7 +119,7 @@ def test_a_mail_is_narrow_and_loses_no_column(make_run, mglru):
     _, mail, _ = mglru("report", "--mail", make_run({"a-case-with-a-long-name": figures}))
     assert max(map(len, mail.splitlines())) <= 75
     assert mail.isascii()
-    assert mail.count("123,456,789") == 3
+    assert mail.partition("demo: misses")[2].count("123,456,789") == 3
     assert "4,242" in mail
 
 
@@ -128,9 +130,10 @@ def test_the_page_loads_nothing_and_keeps_text_as_text(make_run, mglru, tmp_path
     page = (tmp_path / "page.html").read_text()
     assert "<script" not in page
     assert "1,234" in page
-    assert not re.search(r'(src|href)="(?!data:|#)', page)
-    (plot,) = re.findall(r"base64,([^\"]*)", page)
-    assert name in svg_texts(base64.b64decode(plot))
+    assert not re.search(r'(src|srcset|href)="(?!data:|#)', page)
+    wide, narrow = re.findall(r"base64,([^\"]*)", page)
+    assert name in svg_texts(base64.b64decode(wide))
+    assert name in svg_texts(base64.b64decode(narrow))
 
 
 def test_control_characters_do_not_reach_the_terminal(make_run, mglru):
@@ -143,7 +146,7 @@ def test_control_characters_do_not_reach_the_terminal(make_run, mglru):
 def test_one_plot_as_svg(make_run, mglru, tmp_path):
     assert mglru("report", make_run(TWO_CASES), "--svg", tmp_path / "plot.svg")[0] == 0
     texts = svg_texts((tmp_path / "plot.svg").read_text())
-    assert {"a", "b", "ours", "1,000", "relative to upstream"} <= set(texts)
+    assert {"a", "b", "ours", "1,000", "misses relative to upstream (labels: pages)"} <= set(texts)
 
 
 def test_a_run_is_never_overwritten_by_its_report(make_run, mglru):
@@ -163,14 +166,47 @@ def test_the_heat_map_judges_each_square(make_run, mglru, row, tmp_path):
     assert {"3.10", "load not served"} <= set(svg_texts((tmp_path / "map.svg").read_text()))
 
 
-def test_one_name_in_two_units_gets_two_tables(make_run, mglru):
+@pytest.fixture
+def two_units(make_run):
     def run(case, unit):
         metrics = [Metric(name="stall", unit=unit, better="lower", kind="counter")]
         return make_run({case: {"ours": [{"measured": {"stall": 5}}]}}, metrics=metrics)
 
-    _, report, _ = mglru("report", run("timed", "us"), run("counted", "instructions"))
+    return run("timed", "us"), run("counted", "instructions")
+
+
+def test_one_plot_of_two_units_is_refused(two_units, mglru, tmp_path):
+    words = "report", *two_units, "--metric", "stall", "--svg", tmp_path / "plot.svg"
+    status, _, errors = mglru(*words)
+    assert status == 1
+    assert "stall is in us and instructions" in errors
+    assert not (tmp_path / "plot.svg").exists()
+    assert mglru(*words, "--only", "timed")[0] == 0
+
+
+def test_one_name_in_two_units_gets_two_tables(two_units, mglru):
+    _, report, _ = mglru("report", *two_units)
     found = re.findall(r"(?m)(?<=^demo: stall \()\w+|^timed|^counted", report)
     assert sorted(zip(found[::2], found[1::2], strict=False)) == [
         ("instructions", "counted"),
         ("us", "timed"),
     ]
+
+
+def test_a_figure_without_a_direction_gets_no_ratio(make_run, mglru, row):
+    share = Metric(name="misses", unit="%", better="lower", kind="counter", ranked=False)
+    run = make_run({"a": {"upstream": [10, 10], "ours": [20, 20]}}, metrics=[share])
+    _, report, _ = mglru("report", run)
+    assert row(report, "a") == ["10", "20"]
+    assert "(%, not better either way)" in report
+    assert "interval" not in report
+    assert "no case has a ranked figure" in report
+
+
+def test_a_programs_output_is_folded_away_and_stays_text(make_run, mglru, tmp_path):
+    run = make_run({"a": {"ours": [point(1) | {"output": ["</pre><script>", "a\tb\x1b"]}]}})
+    mglru("report", run, "--html", tmp_path / "page.html")
+    assert (
+        "<details><summary>a: ours, seed 1</summary>\n"
+        "<pre>\n&lt;/pre&gt;&lt;script&gt;\na       b </pre>"
+    ) in (tmp_path / "page.html").read_text()

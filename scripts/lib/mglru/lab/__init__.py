@@ -25,7 +25,12 @@ def register(subparsers: _SubParsersAction[ArgumentParser]) -> None:
     add("runs", metavar="RUN", nargs="+", type=Path, help="a run file, or a folder of them")
     add("--mail", action="store_true", help="print plain text that fits a mail")
     add("--html", metavar="FILE", type=Path, help="write one self-contained page with plots")
-    add("--svg", metavar="FILE", type=Path, help="write one scenario's plot")
+    add(
+        "--svg",
+        metavar="FILE",
+        type=Path,
+        help="write a scenario's plot, or the verdict of several",
+    )
     names: dict[str, Any] = {"action": "extend", "type": comma_list, "default": []}
     add("--only", metavar="CASES", help="keep only these, such as fio,replay:*-zipf", **names)
     add("--exclude", metavar="CASES", help="leave these out", **names)

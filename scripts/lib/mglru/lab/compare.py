@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from mglru.lab.amendments import amended
 from mglru.lab.runfile import (
     OOM_KILLS,
     POLICIES,
+    TIME_TO_KILL,
     Case,
     Host,
     Metric,
@@ -21,13 +23,13 @@ from mglru.lab.runfile import (
 
 @dataclass
 class Result:
-    """One case on one host, with the points of every policy."""
+    """One case on one host, or on the counted clock, with the points of every policy."""
 
     case: Case
     host: Host
     label: str
     points: list[Point] = field(default_factory=list)
-    # Times are comparable within one run only: the one that measured the most policies.
+    # A host's times are comparable within one run only: the one that measured the most policies.
     timed_run: str = ""
     superseded: set[Policy] = field(default_factory=set)
     # For each version of the scenario's code, the digest of each file.
@@ -35,15 +37,27 @@ class Result:
     simulation: Simulation | None = None
 
     @property
+    def device(self) -> str | None:
+        """What the counted clock modelled, for a case that ran on it."""
+        return None if self.simulation else self.case.machine.device
+
+    @property
+    def emulated(self) -> bool:
+        """Whether its times are an emulator's on the host's clock, and so mean little."""
+        return self.host.emulated and not self.device
+
+    @property
     def scenario(self) -> str:
-        """It heads every table, plot and note, so none can pass for a guest's."""
+        """It heads every table and plot, so no model's figures can pass for other ones."""
         if not self.simulation:
-            return self.case.scenario
+            return self.case.scenario + on_device(self.device)
         changes = self.simulation.changes
         return f"simulated {self.case.scenario}" + (f" ({changes})" if changes else "")
 
     @property
     def name(self) -> str:
+        if self.device:
+            return f"{self.case.scenario}:{self.label}{on_device(self.device)}"
         return f"{self.scenario}:{self.label}"
 
     def of(self, policy: Policy) -> list[Point]:
@@ -52,7 +66,7 @@ class Result:
     def values(self, policy: Policy, name: str, *, timed: bool = False) -> list[float]:
         """The valid figures. Work that was cut short is not averaged with work that was not."""
         points = [p for p in self.of(policy) if p.valid and name in p.measured]
-        if timed:
+        if timed and not self.device:
             points = [point for point in points if point.run == self.timed_run]
         if name != OOM_KILLS:
             points = [point for point in points if not point.killed] or points
@@ -70,8 +84,21 @@ class Result:
         return fmean(by_seed.values()) if by_seed else None
 
     def kills(self, policy: Policy) -> int:
-        """How many points saw an OOM kill."""
+        """How many points saw an OOM kill, unless the kill is what the case waits for."""
+        if any(metric.name == TIME_TO_KILL for metric in self.case.metrics):
+            return 0
         return sum(point.killed for point in self.of(policy))
+
+    def cut_short(self, policy: Policy, metric: Metric) -> bool:
+        """Whether every point was killed, so that the figure is for less work than the others'."""
+        if metric.name == OOM_KILLS or not self.kills(policy):
+            return False
+        valid = [point for point in self.of(policy) if point.valid]
+        return bool(valid) and all(point.killed for point in valid)
+
+    def whole_mean(self, policy: Policy, metric: Metric) -> float | None:
+        """The mean, if it is for all of the work and so may be compared."""
+        return None if self.cut_short(policy, metric) else self.mean(policy, metric)
 
     def stale(self, policy: Policy) -> bool:
         return bool(self.changed_files(self.of(policy)))
@@ -86,9 +113,18 @@ class Result:
 
     @property
     def metrics(self) -> list[Metric]:
-        """What the policies compete on, headline first. Under emulation, counters lead."""
-        metrics = [metric for metric in self.case.metrics if metric.kind != "reference"]
-        return sorted(metrics, key=lambda metric: self.host.emulated and metric.kind == "time")
+        """What the policies compete on. The first is the case's claim, even if emulated."""
+        return [metric for metric in self.case.metrics if metric.kind != "reference"]
+
+    def headline(self, wanted: Sequence[str] = ()) -> Metric | None:
+        """The case's own, or else the first of the wanted metrics that it has."""
+        by_name = {metric.name: metric for metric in self.metrics}
+        return next((by_name[name] for name in wanted or by_name if name in by_name), None)
+
+
+def on_device(device: str | None) -> str:
+    """What follows a name to tell its figures from those on another clock or device."""
+    return f" on {device}" if device else ""
 
 
 @dataclass
@@ -109,18 +145,19 @@ class Comparison:
 
 
 def compare(runs: Sequence[Run]) -> Comparison:
-    """Pool the points that did the same work on the same host and kernel."""
+    """Pool the points that did the same work on the same kernel and a comparable host."""
     ordered = sorted({run.id: run for run in runs}.values(), key=lambda run: run.started)
     results: dict[tuple[str, str, str | None], Result] = {}
-    names: Counter[tuple[str, str | None]] = Counter()
+    names: Counter[tuple[str, str | None, str | None]] = Counter()
     seen = set()
     for run in ordered:
         changes = run.simulation.changes if run.simulation else None
-        for case in run.cases:
-            key = (case.identity, run.host.identity, changes)
+        for case in map(amended, run.cases):
+            key = (case.identity, run.host.identity_for(case), changes)
             if key not in results:
-                names[case.name, changes] += 1
-                count = names[case.name, changes]
+                name = (case.name, case.machine.device, changes)
+                names[name] += 1
+                count = names[name]
                 label = case.case + (f" #{count}" if count > 1 else "")
                 results[key] = Result(case, run.host, label, simulation=run.simulation)
             results[key].case = case

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
+from mglru.lab import clock
 from mglru.lab.compare import Comparison, Result
 from mglru.lab.runfile import Policy
 from mglru.lab.tables import GRID_METRIC, Cell, Table, Tone, number
@@ -25,17 +26,21 @@ class Square:
 
 @dataclass
 class HeatMap:
-    name: str
+    result: Result
     target_ms: float
-    emulated: bool
     threads: list[int]
     loads: list[int]
     squares: dict[Policy, dict[tuple[int, int], Square]]
 
     @property
     def title(self) -> str:
-        emulated = ", emulated time" if self.emulated else ""
-        return f"{self.name}: p99 in ms against a target of {number(self.target_ms)} ms{emulated}"
+        emulated = ", emulated time" if self.result.emulated else ""
+        target = number(self.target_ms)
+        return f"{self.result.name}: p99 in ms against a target of {target} ms{emulated}"
+
+    @property
+    def models(self) -> list[str]:
+        return clock.models([self.result])
 
     @property
     def table(self) -> Table:
@@ -45,7 +50,8 @@ class HeatMap:
                 cells = [_cell(squares.get((threads, load))) for load in self.loads]
                 rows.append([Cell(f"{threads}, {policy}"), *cells])
         title = f"{self.title} (~ up to {NEAR} times the target, ! beyond, x load not served)"
-        return Table(title, ["threads", *(f"{load:,}/s" for load in self.loads)], rows)
+        header = ["threads", *(f"{load:,}/s" for load in self.loads)]
+        return Table(title, header, rows, remarks=self.models)
 
 
 def _cell(square: Square | None) -> Cell:
@@ -63,7 +69,7 @@ def heat_maps(comparison: Comparison) -> list[HeatMap]:
         places = [place for grid in squares.values() for place in grid]
         if places:
             threads, loads = (sorted(set(axis)) for axis in zip(*places, strict=True))
-            maps.append(HeatMap(result.name, target, result.host.emulated, threads, loads, squares))
+            maps.append(HeatMap(result, target, threads, loads, squares))
     return maps
 
 

@@ -5,8 +5,9 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
+from mglru.lab import clock
 from mglru.lab.compare import Comparison, Result
-from mglru.lab.runfile import Host
+from mglru.lab.runfile import Run
 
 
 def method(comparison: Comparison) -> list[str]:
@@ -34,7 +35,8 @@ def _simulator(comparison: Comparison) -> list[str]:
 def _guests(comparison: Comparison) -> list[str]:
     points = [point for result in comparison.results for point in result.points]
     known = {key: kernel for run in comparison.runs for key, kernel in run.kernels.items()}
-    lines = [_host(run.host) for run in comparison.runs]
+    lines = [_host(run) for run in comparison.runs]
+    lines += clock.models(comparison.results)
     lines += sorted(
         f"{p.policy}: Linux {known[p.kernel].release}, build {p.kernel}" for p in points
     )
@@ -51,8 +53,13 @@ def _guests(comparison: Comparison) -> list[str]:
     return lines
 
 
-def _host(host: Host) -> str:
+def _host(run: Run) -> str:
+    host, counted = run.host, [case.counted for case in run.cases]
     guests = "emulated (TCG): trust counters, not times" if host.emulated else "under KVM"
+    if all(counted):
+        guests = "on the counted clock"
+    elif any(counted):
+        guests += ", except those on the counted clock"
     tools = "".join(f", {tool} {version}" for tool, version in host.tools.items())
     return f"Host: {host.cpu}, {host.cores} cores{tools}. Guests ran {guests}."
 
@@ -96,7 +103,7 @@ def _remarks(comparison: Comparison, result: Result) -> Iterator[str]:
 
 def _differences(result: Result) -> Iterator[str]:
     valid = [point for point in result.points if point.valid]
-    if len({point.run for point in valid}) > 1:
+    if len({point.run for point in valid}) > 1 and not result.device:
         yield "counters come from several runs; times are compared within one run only."
     if len({frozenset(p.seed for p in valid if p.policy == q.policy) for q in valid}) > 1:
         yield "the policies' valid points have different seeds."

@@ -1,23 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Plots, as SVG."""
+"""A scenario's plots: bars for one metric, and the heat map."""
 
-import io
-from collections.abc import Callable
-from functools import wraps
-from typing import TypeVar
-
-import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
+from mglru.lab import canvas
+from mglru.lab.canvas import COLOURS, INK, WIDE
 from mglru.lab.compare import Result
 from mglru.lab.heatmap import NEAR, HeatMap, Verdict
-from mglru.lab.runfile import Policy
+from mglru.lab.runfile import TIME_TO_KILL
 from mglru.lab.tables import Section, number
 
-# From Okabe and Ito's palette, which survives colour blindness.
-COLOURS: dict[Policy, str] = {"classic": "#999999", "upstream": "#e69f00", "ours": "#0072b2"}
 SQUARES: dict[Verdict, tuple[str, str]] = {
     "met": ("#8fd3b6", "within the target"),
     "near": ("#f0e442", f"up to {NEAR} times"),
@@ -25,58 +21,53 @@ SQUARES: dict[Verdict, tuple[str, str]] = {
     "overloaded": ("#bbbbbb", "load not served"),
 }
 REFERENCE_MARKERS = "o*sD"
-WIDTH_INCHES = 8.5
-Subject = TypeVar("Subject")
 
 
-def _as_svg(draw: Callable[[Subject], Figure]) -> Callable[[Subject], str]:
-    @wraps(draw)
-    def render(subject: Subject) -> str:
-        # The salt and the missing date make the same runs give the same file.
-        with matplotlib.rc_context(
-            {
-                "svg.fonttype": "none",
-                "svg.hashsalt": "mglru",
-                "font.size": 9,
-                "text.parse_math": False,
-            }
-        ):
-            svg = io.StringIO()
-            draw(subject).savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-        return svg.getvalue()
-
-    return render
-
-
-@_as_svg
-def bars(section: Section) -> Figure:
-    """A bar for each case and policy. Cases differ in scale, so the baseline is 1 if it can be."""
+@canvas.as_svg
+def bars(section: Section, width: float = WIDE) -> Figure:
+    """A bar for each case and policy."""
     results, metric = section.results, section.metric
     bases = [section.base(result) or 0 for result in results]
-    compared = len(section.policies) > 1 or section.simulated
-    relative = len(results) > 1 and compared and min(bases) > 0
+    relative = _differ_in_scale(section) and min(bases) > 0
     # Beside a lone bar, the references' marks need a line of their own.
     lines = len(section.policies) + section.simulated
-    height = 1.3 + len(results) * (0.1 + 0.15 * lines)
-    figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
+    height = 0.75 + len(results) * (0.1 + 0.15 * lines)
+    legend: list[Artist] = [Patch(color=COLOURS[p], label=p) for p in section.policies]
+    legend += [
+        _reference_mark(marker, name)
+        for name, marker in zip(section.references, REFERENCE_MARKERS, strict=False)
+        if any(result.reference(name) is not None for result in results)
+    ]
+    if any(len(r.sample(policy, metric)) > 1 for r in results for policy in section.policies):
+        legend.append(Line2D([], [], marker="|", color="black", linestyle="none", label="a point"))
+    figure = canvas.frame(width, height, section.title, section.models, legend)
     axes = figure.subplots()
     for row, result in enumerate(results):
         _draw_case(axes, section, result, row, bases[row] if relative else 1)
+    label = canvas.axis_label(metric)
     if relative:
-        axes.axvline(1, color="#444444", linewidth=0.6, zorder=0)
-    axes.set_yticks(range(len(results)), [result.label for result in results])
+        axes.axvline(1, color=INK, linewidth=0.6, zorder=0)
+        label = f"{metric.name} relative to {section.baseline}"
+        label += f" (labels: {metric.unit})" if metric.unit else ""
+    axes.set_yticks(range(len(results)), [canvas.wrap(r.label, width * 0.38) for r in results])
     axes.set_ylim(len(results) - 0.5, -0.5)
-    axes.set_xmargin(0.12)
-    axes.set_xlabel(f"relative to {section.baseline}" if relative else metric.unit)
-    axes.set_title(section.title, loc="left")
-    axes.spines[["top", "right"]].set_visible(False)
-    handles, labels = axes.get_legend_handles_labels()
-    marks = dict(zip(labels, handles, strict=True))
-    patches = [Patch(color=COLOURS[policy], label=policy) for policy in section.policies]
-    figure.legend(
-        handles=[*patches, *marks.values()], loc="outside lower center", ncols=6, frameon=False
-    )
+    axes.xaxis.set_major_formatter(canvas.tick)
+    axes.locator_params(axis="x", nbins=int(width * 0.8))
+    axes.set_xmargin(0.12 if width >= WIDE else 0.3)
+    axes.set_xlabel(canvas.wrap(label, width * 0.65))
     return figure
+
+
+def _differ_in_scale(section: Section) -> bool:
+    """Then the baseline is drawn as 1. A share or a wait means as much in any case."""
+    metric = section.metric
+    if not metric.ranked or metric.unit.startswith("%") or metric.name == TIME_TO_KILL:
+        return False
+    return len(section.results) > 1 and (len(section.policies) > 1 or section.simulated)
+
+
+def _reference_mark(marker: str, name: str, x: float = 0, y: float = 0) -> Line2D:
+    return Line2D([x], [y], marker=marker, color="black", mfc="white", linestyle="none", label=name)
 
 
 def _draw_case(axes: Axes, section: Section, result: Result, row: int, scale: float) -> None:
@@ -102,14 +93,15 @@ def _draw_case(axes: Axes, section: Section, result: Result, row: int, scale: fl
         )
     for name, marker in zip(section.references, REFERENCE_MARKERS, strict=False):
         if (value := result.reference(name)) is not None:
-            axes.plot(value / scale, row - 0.4, marker, color="black", mfc="white", label=name)
+            axes.add_line(_reference_mark(marker, name, value / scale, row - 0.4))
 
 
-@_as_svg
-def heat_map(grid: HeatMap) -> Figure:
+@canvas.as_svg
+def heat_map(grid: HeatMap, width: float = WIDE) -> Figure:
     """One panel for each policy, one above the other."""
-    height = 1.1 + len(grid.squares) * (0.5 + 0.35 * len(grid.threads))
-    figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
+    height = 0.5 + len(grid.squares) * (0.5 + 0.35 * len(grid.threads))
+    legend = [Patch(color=colour, label=label) for colour, label in SQUARES.values()]
+    figure = canvas.frame(width, height, grid.title, grid.models, legend)
     panels = figure.subplots(len(grid.squares), sharex=True, squeeze=False)[:, 0]
     for axes, (policy, squares) in zip(panels, grid.squares.items(), strict=True):
         for (threads, load), square in sorted(squares.items()):
@@ -124,7 +116,4 @@ def heat_map(grid: HeatMap) -> Figure:
         axes.set_title(policy, loc="left")
         axes.spines[:].set_visible(False)
     panels[-1].set_xlabel("offered load, requests a second")
-    figure.suptitle(grid.title)
-    patches = [Patch(color=colour, label=label) for colour, label in SQUARES.values()]
-    figure.legend(handles=patches, loc="outside lower center", ncols=4, frameon=False)
     return figure

@@ -8,11 +8,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from mglru.errors import Error
-from mglru.lab import accuracy, notes, runfile, text
+from mglru.lab import runfile, text
 from mglru.lab.compare import Comparison, Result, compare
-from mglru.lab.heatmap import HeatMap, heat_maps
+from mglru.lab.contents import Contents, gather
 from mglru.lab.runfile import Case
-from mglru.lab.tables import Table, sections
 
 
 def main(options: Namespace) -> int:
@@ -27,19 +26,21 @@ def main(options: Namespace) -> int:
     metrics = options.metric
     check_metrics(metrics, (result.case for result in comparison.results))
 
+    contents = gather(comparison, metrics)
     if options.html:
-        options.html.write_text(_page(comparison, metrics), encoding="utf-8")
+        options.html.write_text(_page(contents), encoding="utf-8")
     if options.svg:
-        options.svg.write_text(_plot(comparison, metrics), encoding="utf-8")
+        options.svg.write_text(_plot(contents, metrics), encoding="utf-8")
     if options.mail:
-        sys.stdout.write(text.mail(_tables(comparison, metrics), _notes(comparison)))
+        sys.stdout.write(text.mail(contents.tables, contents.notes))
     elif not options.html and not options.svg:
-        show(comparison, metrics)
+        text.show(contents.tables, contents.notes)
     return 0
 
 
 def show(comparison: Comparison, metrics: Sequence[str]) -> None:
-    text.show(_tables(comparison, metrics), _notes(comparison))
+    contents = gather(comparison, metrics)
+    text.show(contents.tables, contents.notes)
 
 
 def check_metrics(wanted: Sequence[str], cases: Iterable[Case]) -> None:
@@ -60,6 +61,8 @@ def _select(results: list[Result], only: Sequence[str], exclude: Sequence[str]) 
     def matches(result: Result, pattern: str) -> bool:
         scenario, case = result.case.scenario, result.case
         names = [case.case, *case.groups]
+        names += [case.sweep] if case.sweep else []
+        names += ["counted", result.device] if result.device else []
         names += [scenario, *(f"{scenario}:{name}" for name in names)]
         names += ["simulated"] if result.simulation else []
         return any(fnmatchcase(name.lower(), pattern.lower()) for name in names)
@@ -76,43 +79,28 @@ def _select(results: list[Result], only: Sequence[str], exclude: Sequence[str]) 
     return kept
 
 
-def _heat_maps(comparison: Comparison, metrics: Sequence[str]) -> list[HeatMap]:
-    return [] if metrics else heat_maps(comparison)
-
-
-def _tables(comparison: Comparison, metrics: Sequence[str]) -> list[Table]:
-    tables = [table for section in sections(comparison, metrics) for table in section.tables]
-    tables += [grid.table for grid in _heat_maps(comparison, metrics)]
-    return tables + accuracy.tables(comparison, metrics)
-
-
-def _notes(comparison: Comparison) -> list[str]:
-    return [*notes.caveats(comparison), *notes.method(comparison)]
-
-
-def _page(comparison: Comparison, metrics: Sequence[str]) -> str:
+def _page(contents: Contents) -> str:
     # matplotlib is slow to import, and most reports draw nothing.
     from mglru.lab import page
 
-    return page.render(
-        sections(comparison, metrics),
-        _heat_maps(comparison, metrics),
-        accuracy.tables(comparison, metrics),
-        notes.caveats(comparison),
-        notes.method(comparison),
-    )
+    return page.render(contents)
 
 
-def _plot(comparison: Comparison, metrics: Sequence[str]) -> str:
-    from mglru.lab import plots
+def _plot(contents: Contents, metrics: Sequence[str]) -> str:
+    from mglru.lab import plots, sweep_plot, verdict_plot
 
-    chosen = sections(comparison, metrics)
-    grids = _heat_maps(comparison, metrics)
-    scenarios = list(dict.fromkeys(section.scenario for section in chosen))
-    if len({section.simulated for section in chosen}) > 1:
+    if len(contents.verdicts) > 1:
         raise Error("--svg draws one plot; give --only simulated or --exclude simulated")
-    if len(scenarios) > 1:
-        raise Error(f"--svg draws one scenario; choose with --only from {', '.join(scenarios)}")
-    if len(metrics) > 1 or len(grids) > 1 or (metrics and not grids and len(chosen) > 1):
-        raise Error("--svg draws one plot; choose it with --only and a single --metric")
-    return plots.heat_map(grids[0]) if grids else plots.bars(chosen[0])
+    if len(metrics) > 1:
+        raise Error("--svg draws one plot; give a single --metric")
+    if len(contents.chapters) > 1:
+        return verdict_plot.draw(contents.verdicts[0])
+    (chapter,) = contents.chapters
+    if len(chapter.heat_maps) > 1:
+        raise Error("--svg draws one heat map; choose its case with --only")
+    if metrics and len(chapter.sections) > 1:
+        units = " and ".join(section.metric.unit for section in chapter.sections)
+        raise Error(f"--svg draws one unit, and {metrics[0]} is in {units}; choose with --only")
+    if chapter.heat_maps:
+        return plots.heat_map(chapter.heat_maps[0])
+    return sweep_plot.draw(chapter.sweeps) if chapter.sweeps else plots.bars(chapter.sections[0])

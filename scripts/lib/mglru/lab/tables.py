@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from statistics import geometric_mean
 from typing import Literal
 
+from mglru.lab import clock
 from mglru.lab.compare import Comparison, Result
-from mglru.lab.runfile import LRU_MISSES, OOM_KILLS, PEERS, TIME_TO_KILL, Metric, Policy
+from mglru.lab.runfile import LRU_MISSES, OOM_KILLS, PEERS, Metric, Policy
 from mglru.lab.stats import welch_interval
 
 Tone = Literal["", "good", "bad"]
@@ -30,6 +31,14 @@ class Table:
     header: list[str]
     rows: list[list[Cell]]
     footer: list[list[Cell]] = field(default_factory=list)
+    # What must be read with the figures, such as the model that they come from.
+    remarks: list[str] = field(default_factory=list)
+    # A heading to put before the row of that index.
+    headings: dict[int, str] = field(default_factory=dict)
+    # So many of the last columns repeat other tables, and may go where there is no room.
+    optional: int = 0
+    # The columns of words, beside the first.
+    left_aligned: tuple[int, ...] = ()
 
 
 @dataclass
@@ -43,11 +52,20 @@ class Section:
 
     @property
     def emulated(self) -> bool:
-        return self.metric.kind == "time" and any(r.host.emulated for r in self.results)
+        return self.metric.kind == "time" and any(r.emulated for r in self.results)
 
     @property
     def simulated(self) -> bool:
         return any(result.simulation for result in self.results)
+
+    @property
+    def models(self) -> list[str]:
+        return clock.models(self.results)
+
+    @property
+    def headlines(self) -> int:
+        """How many of the cases have this metric as their claim."""
+        return sum(result.metrics[0].name == self.metric.name for result in self.results)
 
     @property
     def baseline(self) -> str:
@@ -61,11 +79,11 @@ class Section:
 
     @property
     def title(self) -> str:
-        unit = f"{self.metric.unit}, " if self.metric.unit else ""
-        emulated = ", emulated time" if self.emulated else ""
-        return (
-            f"{self.scenario}: {self.metric.name} ({unit}{self.metric.better} is better{emulated})"
-        )
+        metric = self.metric
+        direction = f"{metric.better} is better" if metric.ranked else "not better either way"
+        words = [metric.unit, direction, "emulated time" * self.emulated]
+        words.append("a model" * bool(self.models))
+        return f"{self.scenario}: {metric.name} ({', '.join(filter(None, words))})"
 
     @property
     def references(self) -> list[str]:
@@ -86,7 +104,7 @@ class Section:
 
 
 def sections(comparison: Comparison, metrics: Collection[str] = ()) -> list[Section]:
-    """Return the named metrics, or else all that have something to show."""
+    """The named metrics, or else all with something to show. A scenario's headlines lead."""
     found: dict[tuple[str, str, str], Section] = {}
     policies = {
         kind: comparison.part(simulated=kind).policies or ["ours"] for kind in (False, True)
@@ -101,7 +119,11 @@ def sections(comparison: Comparison, metrics: Collection[str] = ()) -> list[Sect
                 key = (empty.scenario, metric.name, metric.unit)
                 found.setdefault(key, empty).results.append(result)
     scenarios = [section.scenario for section in found.values()]
-    return sorted(found.values(), key=lambda s: (scenarios.index(s.scenario), s.emulated))
+
+    def place(section: Section) -> tuple[int, int, bool]:
+        return scenarios.index(section.scenario), -section.headlines, section.emulated
+
+    return sorted(found.values(), key=place)
 
 
 def _informative(result: Result, metric: Metric) -> bool:
@@ -114,7 +136,7 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 or value.is_integer() else f"{value:#.3g}"
 
 
-def _value_cell(result: Result, policy: Policy, metric: Metric) -> Cell:
+def value_cell(result: Result, policy: Policy, metric: Metric) -> Cell:
     points, mean = result.of(policy), result.mean(policy, metric)
     words = [] if mean is None else [number(mean) + "*" * result.stale(policy)]
     if (kills := result.kills(policy)) and metric.name != OOM_KILLS:
@@ -140,18 +162,12 @@ def ratio_cell(ratio: float | None, metric: Metric) -> Cell:
     return Cell(f"{ratio:.3f}", _tone(ratio - 1, metric) if abs(ratio - 1) > NOISE else "")
 
 
-def _cut_short(result: Result, policy: Policy, metric: Metric) -> bool:
-    """Whether every point was killed, so that the figure is for less work than the others'."""
-    if metric.name == OOM_KILLS or result.values(policy, TIME_TO_KILL):
-        return False
-    valid = [point for point in result.of(policy) if point.valid]
-    return bool(valid) and all(point.killed for point in valid)
-
-
 def _ratios(section: Section, result: Result) -> dict[str, float | None]:
     """For each column of the table of means, its ratio; to the baseline unless it says so."""
     metric, policies = section.metric, section.policies
-    means = {p: result.mean(p, metric) for p in policies if not _cut_short(result, p, metric)}
+    if not metric.ranked:
+        return dict.fromkeys([*policies, *section.references])
+    means = {policy: result.whole_mean(policy, metric) for policy in policies}
     base = section.base(result) if section.simulated else means.get("upstream")
     ours = means.get("ours")
     ratios: dict[str, float | None] = {p: _ratio(means.get(p), base) for p in policies}
@@ -176,7 +192,7 @@ def _means(section: Section) -> Table:
     rows = []
     for result, ratio in zip(section.results, ratios, strict=True):
         row = [Cell(result.label)]
-        row += [_value_cell(result, policy, metric) for policy in section.policies]
+        row += [value_cell(result, policy, metric) for policy in section.policies]
         for column in columns[len(section.policies) :]:
             if column not in section.references:
                 row.append(ratio_cell(ratio[column], metric))
@@ -184,11 +200,14 @@ def _means(section: Section) -> Table:
                 value = result.reference(column)
                 row.append(Cell("-" if value is None else number(value)))
         rows.append(row)
-    return Table(section.title, ["case", *columns], rows, _summary(section, ratios))
+    footer = _summary(section, ratios)
+    return Table(section.title, ["case", *columns], rows, footer, section.models)
 
 
 def _summary(section: Section, ratios: list[dict[str, float | None]]) -> list[list[Cell]]:
     """Geometric means of the ratios, every column over the same cases."""
+    if len({result.device for result in section.results}) > 1:
+        return []
     columns = list(ratios[0])
     filled = [column for column in columns if any(row[column] for row in ratios)]
     needed = [column for column in filled if column not in section.references]
@@ -223,11 +242,14 @@ def _intervals(section: Section) -> Table:
     title = f"{section.scenario}: change in {section.metric.name}, 95% interval"
     if section.emulated:
         title += ", emulated time"
-    return Table(title, ["case", *(f"{subject} against {base}" for base in bases)], rows)
+    header = ["case", *(f"{subject} against {base}" for base in bases)]
+    return Table(title, header, rows, remarks=section.models)
 
 
 def _interval_cell(result: Result, base: Policy, subject: Policy, metric: Metric) -> Cell:
+    if not metric.ranked or result.cut_short(base, metric) or result.cut_short(subject, metric):
+        return Cell("-")
     interval = welch_interval(result.sample(base, metric), result.sample(subject, metric))
-    if interval is None or _cut_short(result, base, metric) or _cut_short(result, subject, metric):
+    if interval is None:
         return Cell("-")
     return Cell(str(interval), _tone(interval.low, metric) if interval.significant else "")
