@@ -1,19 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """The distribution's packages: finding what is missing, and installing it."""
 
+import glob
 import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Mapping
-from pathlib import Path
 
 from mglru.errors import Error
 from mglru.process import say
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-# Each table maps a program, or an absolute path, to the Debian package that has it.
+# Each table maps a program, or a pattern of absolute paths, to the Debian package that has it.
 UNPACK = {"tar": "tar", "xz": "xz-utils", "rsync": "rsync"}
 PATCH = {"patch": "patch", "unifdef": "unifdef"}
 COMPILE = {"gcc": "gcc", "make": "make", "/usr/include/stdio.h": "libc6-dev"}
@@ -60,7 +60,7 @@ def require(*tables: Mapping[str, str]) -> None:
         package
         for table in tables
         for name, package in table.items()
-        if not (Path(name).exists() if name.startswith("/") else which(name))
+        if not (glob.glob(name) if name.startswith("/") else which(name))
     }
     if missing:
         install(sorted(missing))

@@ -36,6 +36,7 @@ def test_each_program_runs_on_one_cpu_over_limits_and_beside_a_stream(describe, 
 def test_a_sweep_is_chosen_by_its_plain_name(describe):
     cases = describe("sqlite", "mmap", "--limits", "1g,24", "--limits", "24MiB")
     assert [case["case"] for case in cases] == ["mmap@24M", "mmap@1024M"]
+    assert describe("sqlite", "mmap", "--limits", "24M") == cases[:1]
 
 
 def test_the_published_shapes_stay_the_defaults(describe):

@@ -9,7 +9,7 @@ from pathlib import Path
 from mglru import kernel, options
 from mglru.errors import Error
 from mglru.kernel import Kernel
-from mglru.lab import comma_list, report, rig, runfile, store, workloads
+from mglru.lab import comma_list, counted, report, rig, runfile, store, workloads
 from mglru.lab.compare import compare
 from mglru.lab.progress import Progress
 from mglru.lab.runfile import PEERS, POLICIES, Case, Point, Policy, Run
@@ -21,9 +21,11 @@ USAGE = """mglru bench [OPTION...] SCENARIO[:CASES] [SCENARIO'S OPTION...] ...
        mglru bench [OPTION...] --memory SIZE -- COMMAND..."""
 EXAMPLES = """\
 scenarios: {scenarios}
+"programs" stands for the real programs' steady cases.
 
 examples:
   mglru bench replay:read-zipf fio
+  mglru bench programs --clock counted     real programs, with times that repeat
   mglru bench replay --policies ours       beside the peers' saved points
   mglru bench replay --trace FILE --memory 64M
   mglru bench --memory 256M --points 5 -- make -j4
@@ -42,7 +44,12 @@ def main(words: Sequence[str]) -> int:
         helps = [suite.help(selection.scenario) for selection in selections]
         print("\n".join(helps) or _parser(suite).format_help(), end="")
         return 0
+    if any(selection.offline for selection in selections):
+        if not all(selection.offline for selection in selections):
+            raise Error("--simulate and --dump measure nothing; give them a command of their own")
+        return max(suite.run_offline(each, args.size, args.seed) for each in selections)
     cases = suite.cases(selections, args.size)
+    counted.apply(args, cases)
     report.check_metrics(args.metric, cases)
     if args.list:
         print("\n".join(f"{case.name:34} {' '.join(case.groups)}".rstrip() for case in cases))
@@ -144,6 +151,7 @@ def _parser(suite: Suite) -> ArgumentParser:
         help="do not show saved counters for the peers that --policies leaves out",
     )
     add("--metric", type=comma_list, default=[], metavar="NAMES", help="show only these metrics")
+    counted.add_options(parser)
     options.add_build(parser)
     options.add_accelerator(parser)
     add("--kernel", type=Path, metavar="IMAGE", help="the patched bzImage, instead of building it")
@@ -217,7 +225,7 @@ def _measure(run: Run, path: Path, lab: rig.Rig, progress: Progress, jobs: int) 
     scheduler: Scheduler[Point] = Scheduler(jobs, host)
     work = [
         Job(
-            Resources(case.machine.cpus, case.machine.memory_mib),
+            Resources(case.machine.cpus, rig.machine_for(case, lab.accelerator).total_mib),
             partial(lab.measure, case, policy, seed),
         )
         for case, policy, seed in run.pending()

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 DIAGNOSTIC = re.compile(r"^# (measured|version|invalid|error): (.*\S)", re.MULTILINE)
 SKIP = re.compile(r"^ok \d+ .* # SKIP (.*\S)", re.MULTILINE)
+PROGRAM_OUTPUT = re.compile(r"^# output: ?(.*)", re.MULTILINE)
+KEPT_LINES = 1000
 KSFT_SKIP = 4
 
 
@@ -16,10 +18,15 @@ class Outcome:
     versions: dict[str, str] = field(default_factory=dict)
     invalid: list[str] = field(default_factory=list)
     skipped: str | None = None
+    output: list[str] = field(default_factory=list)
 
 
 def parse(output: str, status: int | None, guest_failure: str | None) -> Outcome:
     outcome = Outcome(invalid=[guest_failure] if guest_failure else [])
+    lines = PROGRAM_OUTPUT.findall(output)
+    if (left_out := len(lines) - KEPT_LINES) > 0:
+        lines[:left_out] = [f"[{left_out} lines left out]"]
+    outcome.output = lines
     for kind, text in DIAGNOSTIC.findall(output):
         name, _, value = text.partition(" ")
         if kind == "version":

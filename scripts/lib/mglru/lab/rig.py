@@ -58,13 +58,13 @@ def describe_kernel(kernel: Kernel, *, patched: bool) -> runfile.Kernel:
 def machine_for(case: Case, accelerator: str) -> Machine:
     try:
         machine = Machine(
-            **case.machine.model_dump(exclude={"timeout_s", "device"}),
+            **case.machine.model_dump(exclude={"timeout_s"}),
             accelerator="tcg" if case.machine.icount else accelerator,
         )
     except Error as error:
         raise Error(f"{case.name}: {error}; run it directly on a machine of its size") from error
-    if machine.memory_mib > (available := host_resources().memory_mib):
-        raise Error(f"{case.name} needs {machine.memory_mib} MiB, and the host has {available}")
+    if machine.total_mib > (available := host_resources().memory_mib):
+        raise Error(f"{case.name} needs {machine.total_mib} MiB, and the host has {available}")
     return machine
 
 

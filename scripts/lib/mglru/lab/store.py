@@ -106,7 +106,7 @@ def open_run(
 
 
 def candidates(run: Run, peers: Sequence[Policy], saved: Sequence[Run]) -> list[tuple[Run, Point]]:
-    """The peers' valid points that did the run's work on this host, with their holders.
+    """The peers' valid points that did the run's work on a like host, with their holders.
 
     Oldest first. A copy counts only if the run that measured it is gone, and then as the oldest.
     """
@@ -114,14 +114,14 @@ def candidates(run: Run, peers: Sequence[Policy], saved: Sequence[Run]) -> list[
     present = {other.id for other in saved}
     found = []
     for other in saved:
-        if other.host.identity != run.host.identity:
-            continue
         cases = {case.name: wanted.get(case.identity) for case in other.cases}
         for point in other.points:
             case = cases[point.case]
+            if not case or other.host.identity_for(case) != run.host.identity_for(case):
+                continue
             usable = point.valid and (point.run == other.id or point.run not in present)
-            if case and usable and point.policy in peers and point.seed in run.seeds:
-                found.append((other, _without_times(point, case)))
+            if usable and point.policy in peers and point.seed in run.seeds:
+                found.append((other, _what_repeats(point, case)))
     return sorted(found, key=lambda offer: offer[1].run in present)
 
 
@@ -135,7 +135,8 @@ def borrow(run: Run, offered: Sequence[tuple[Run, Point]], kernel: str) -> None:
     run.points = [*(point for _, point in newest.values()), *kept]
 
 
-def _without_times(point: Point, case: Case) -> Point:
-    times = {metric.name for metric in case.metrics if metric.kind == "time"}
-    counters = {name: value for name, value in point.measured.items() if name not in times}
-    return point.model_copy(update={"case": case.name, "measured": counters})
+def _what_repeats(point: Point, case: Case) -> Point:
+    """Its counters, and its times too if they were counted."""
+    times = {metric.name for metric in case.metrics if metric.kind == "time" and not case.counted}
+    kept = {name: value for name, value in point.measured.items() if name not in times}
+    return point.model_copy(update={"case": case.name, "measured": kept})

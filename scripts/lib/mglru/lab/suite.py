@@ -4,6 +4,7 @@
 import json
 import os
 import shlex
+import subprocess
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,13 @@ from mglru.lab.runfile import Case
 SOURCE = programs.SCENARIOS
 PYTHON = programs.SCENARIO_COMMAND[:-1]
 SUFFIXES = (".py", ".c", ".h", ".java")
+# A group that spans scenarios, and so may stand in the place of one.
+PROGRAMS = "programs"
+IN_PROGRAMS = ("postgres", "rocksdb", "sqlite", "redis", "memcached", "jvm", "spark", "compile")
+# With one of these a scenario only prints something, and needs no guest.
+OFFLINE = {"--dump", "--simulate"}
+# The word after one of these is the user's own, even if a scenario has that name.
+FREE_TEXT = {"--bring", "--higher", "--lower", "--name", "--set-up", "--trace", "--warm-up"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,10 @@ class Selection:
 
     scenario: str
     words: tuple[str, ...] = ()
+
+    @property
+    def offline(self) -> bool:
+        return self.scenario == "replay" and not OFFLINE.isdisjoint(self.words)
 
 
 @dataclass(frozen=True)
@@ -34,12 +46,16 @@ class Suite:
 
     @property
     def scenarios(self) -> list[str]:
-        owners = {_owner(name) for name in self.digests}
+        owners = {_owner(name) for name in self.digests if name.startswith("scenarios/")}
         return sorted(owner for owner in owners if owner)
 
     @property
     def env(self) -> dict[str, str]:
-        return {"LRU_GEN_TEST_BIN": str(self.folder / "bin")}
+        return {
+            "LRU_GEN_TEST_BIN": str(self.folder / "bin"),
+            # The host converts a trace when it describes the cases, and the guests find it there.
+            "LRU_GEN_TRACE_CACHE": str(cache.directory("traces") / self.folder.name),
+        }
 
     def code(self, scenario: str) -> dict[str, str]:
         """The digest of each file that can bear on the scenario's figures."""
@@ -50,6 +66,12 @@ class Suite:
 
     def help(self, scenario: str) -> str:
         return self._ask(scenario, "--help")
+
+    def run_offline(self, selection: Selection, size: str, seed: int) -> int:
+        """Let the scenario print on this host. Returns its exit status."""
+        words = [selection.scenario, "--size", size, "--seed", str(seed), *selection.words]
+        env = os.environ | self.env | {"PATH": host.guest_path()}
+        return subprocess.run(self._runner(*words), env=env).returncode
 
     def cases(self, selections: Iterable[Selection], size: str) -> list[Case]:
         chosen: dict[str, Case] = {}
@@ -63,7 +85,10 @@ class Suite:
 
     def _describe(self, selection: Selection, size: str) -> list[Case]:
         reply = self._ask(selection.scenario, "--describe", "--size", size, *selection.words)
-        cases = [Case.model_validate(case) for case in json.loads(reply)["cases"]]
+        described = json.loads(reply)
+        for note in described["notes"]:
+            process.say(note)
+        cases = [Case.model_validate(case) for case in described["cases"]]
         if not cases:
             raise Error(f"{selection.scenario} has no default case with these options; name one")
         for case in cases:
@@ -132,16 +157,26 @@ def split(words: Sequence[str], scenarios: Sequence[str]) -> list[Selection]:
         if word == "--set":
             word = f"--{next(remaining, 'set')}"
         scenario, _, cases = word.partition(":")
-        if scenario.lower() in scenarios:
+        if groups and groups[-1][-1] in FREE_TEXT:
+            groups[-1].append(word)
+        elif word.lower() == PROGRAMS:
+            groups.append([PROGRAMS])
+        elif scenario.lower() in scenarios:
             groups.append([scenario.lower(), cases] if cases else [scenario.lower()])
         elif groups:
             groups[-1].append(word)
         elif end < len(words) and word.startswith("-"):
             groups.append(["command", word])
         else:
-            raise Error(f"no scenario {word!r}; choose from {', '.join(scenarios)}")
+            raise Error(f"no scenario {word!r}; choose from {', '.join(scenarios)}, {PROGRAMS}")
     if end < len(words):
         if not groups or groups[-1][0] != "command":
             groups.append(["command"])
         groups[-1] += words[end:]
-    return [Selection(scenario, tuple(rest)) for scenario, *rest in groups]
+    return [selection for name, *rest in groups for selection in _selections(name, rest)]
+
+
+def _selections(name: str, words: list[str]) -> list[Selection]:
+    if name == PROGRAMS:
+        return [Selection(scenario, (PROGRAMS, *words)) for scenario in IN_PROGRAMS]
+    return [Selection(name, tuple(words))]

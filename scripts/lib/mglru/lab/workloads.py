@@ -10,7 +10,9 @@ from mglru.lab.suite import Suite
 
 PYSPARK = "pyspark==3.5.7"
 JDK = {"javac": "default-jdk-headless"}
-PACKAGES = {**host.WORKLOADS, "g++": "g++"}
+PACKAGES = {**host.WORKLOADS, "g++": "g++", "db_bench": "rocksdb-tools"}
+PACKAGES["redis-server"] = "redis-server"
+POSTGRES = {"/usr/lib/postgresql/*/bin/postgres": "postgresql"}
 
 
 def prepare(suite: Suite, cases: Sequence[Case]) -> dict[str, str]:
@@ -19,6 +21,8 @@ def prepare(suite: Suite, cases: Sequence[Case]) -> dict[str, str]:
     host.require({name: package for name, package in PACKAGES.items() if name in programs})
     env = suite.env
     scenarios = {case.scenario for case in cases}
+    if "postgres" in scenarios and not host.which("postgres"):
+        host.require(POSTGRES)
     if "spark" in scenarios:
         env["SPARK_HOME"] = os.environ.get("SPARK_HOME") or _pyspark()
     if targets := sorted(scenarios & {"jvm", "spark"}):

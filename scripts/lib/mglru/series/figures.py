@@ -47,10 +47,10 @@ def tables(comparison: Comparison, patterns: Sequence[str]) -> str:
 
 
 def headlines(results: Sequence[Result], policies: list[Policy]) -> list[Section]:
-    """By each case's own first metric. Under emulation a report would lead with a counter."""
+    """A section for each scenario and headline."""
     found: dict[tuple[str, str, str], Section] = {}
     for result in results:
-        scenario, metric = result.case.scenario, result.case.metrics[0]
+        scenario, metric = result.scenario, result.case.metrics[0]
         key = (scenario, metric.name, metric.unit)
         found.setdefault(key, Section(scenario, metric, policies)).results.append(result)
     return list(found.values())

@@ -56,7 +56,7 @@ def variant(case: Case) -> str:
     for index in reversed(range(len(words))):
         if words[index] in own or tuple(words[index : index + 2]) == _DEFAULT_SIZE:
             del words[index : index + 2]
-    return shlex.join(words)
+    return shlex.join([*words, "--device", case.machine.device] if case.machine.device else words)
 
 
 def matches(case: Case, patterns: Iterable[str]) -> bool:

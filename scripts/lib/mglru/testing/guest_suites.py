@@ -117,7 +117,8 @@ def scenarios(context: Context) -> Iterator[Job]:
         name = f"{case['scenario']} {case['case']}"
         timeout = case["machine"].pop("timeout_s")
         argv = [*programs.SCENARIO_COMMAND, *case["argv"], "--expect-engine"]
-        machine, parse = Machine(**case["machine"]), tap(context, name)
+        clock = {"icount": True, "device": "nvme"} if "programs" in case["groups"] else {}
+        machine, parse = Machine(**case["machine"] | clock), tap(context, name)
         yield job(context, "scenarios", name, machine, argv, parse, timeout=timeout, env=env)
 
 

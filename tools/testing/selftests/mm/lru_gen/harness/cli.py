@@ -81,13 +81,22 @@ def option_words(parser: ArgumentParser, options: Namespace) -> list[str]:
     return [*words, "--", *options.command] if options.command else words
 
 
+def own_words(case: Case, words: list[str]) -> list[str]:
+    """A case of a sweep does the same work whichever other limits were asked for."""
+    if not case.sweep:
+        return words
+    before = ["", *words]
+    kept = [word for at, word in enumerate(words) if "--limits" not in (word, before[at])]
+    return [*kept, "--limits", f"{case.limit_mib}M"]
+
+
 def describe(scenario: str, cases: list[Case], words: list[str]) -> list[dict[str, object]]:
     return [
         {
             "scenario": scenario,
             "case": case.name,
             "groups": case.groups,
-            "argv": [scenario, case.name, *words],
+            "argv": [scenario, case.name, *own_words(case, words)],
             "machine": case.machine._asdict(),
             "programs": case.programs,
             "metrics": [metric._asdict() for metric in (*case.metrics, OOM_KILLS)],
