@@ -94,7 +94,7 @@ class Database:
             "max_wal_size": f"{data_mib}MB",
         }
         argv = ["postgres", *(f"--{name}={value}" for name, value in settings.items())]
-        cgroup = self.scene.service if limited else self.scene.clients
+        cgroup = self.scene.service if limited else None
         with open(f"{self.run.dir}/log", "ab") as log:
             self._server = self.scene.jail.spawn(argv, cgroup, user=USER, env=self._env, stderr=log)
         server.connect(self.run, self._server, f"{self._data}/.s.PGSQL.5432").close()

@@ -26,13 +26,13 @@ PIPELINE = 16
 
 def add_options(parser: ArgumentParser) -> None:
     add, count = parser.add_argument, integer(10_000, 2**31 - 1)
-    add("--keys", type=count, metavar="N", help="by --size: 20,000, 40,000 or 20 million")
-    add("--gets", type=count, metavar="N", help="and as many to warm up; default: 5 for each key")
+    add("--keys", type=count, metavar="N", help="by --size: 20,000, 30,000 or 20 million")
+    add("--gets", type=count, metavar="N", help="after half as many to warm up; default: 5 a key")
     stage.add_options(parser)
 
 
 def sizes(options: Namespace) -> tuple[int, int]:
-    keys = options.keys or by_size(options, test=20_000, quick=40_000, full=20_000_000)
+    keys = options.keys or by_size(options, test=20_000, quick=30_000, full=20_000_000)
     return keys, options.gets or 5 * keys
 
 
@@ -58,10 +58,10 @@ def serve(run: Run) -> None:
 
     client.load(SOCKET).wait()
     loaded = digest()
-    flags = ["-t1", "-c1", "-n", gets, "--ratio=0:1", "--key-pattern=G:G", "--pipeline", PIPELINE]
-    client.start(SOCKET, *flags).wait()
+    flags = ["-t1", "-c1", "--ratio=0:1", "--key-pattern=G:G", "--pipeline", PIPELINE]
+    client.start(SOCKET, *flags, "-n", gets // 2).wait()
     with scene.measured():
-        report = client.start(SOCKET, *flags).wait()["Gets"]
+        report = client.start(SOCKET, *flags, "-n", gets).wait()["Gets"]
     run.measure("throughput", report["Ops/sec"])
     run.measure("p99", report["Percentile Latencies"]["p99.00"])
     if report["Misses/sec"] or report["Count"] != gets:

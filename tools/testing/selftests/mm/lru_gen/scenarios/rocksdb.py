@@ -31,13 +31,13 @@ SKEW = 12
 def add_options(parser: ArgumentParser) -> None:
     add, keys = parser.add_argument, integer(200_000, 2**31 - 1)
     add("--keys", type=keys, metavar="N", help="by --size: 300,000, 450,000 or 200 million")
-    add("--reads", type=positive, metavar="N", help="default: one for every three keys")
+    add("--reads", type=positive, metavar="N", help="default: one for every five keys")
     stage.add_options(parser)
 
 
 def sizes(options: Namespace) -> tuple[int, int]:
     keys = options.keys or by_size(options, test=300_000, quick=450_000, full=200_000_000)
-    return keys, options.reads or keys // 3
+    return keys, options.reads or keys // 5
 
 
 def await_report(process: subprocess.Popen[str], benchmark: str) -> tuple[float, float]:
@@ -66,7 +66,7 @@ def bench(benchmark: str, run: Run) -> None:
     common += [f"--max_bytes_for_level_base={4 * unit}", f"--cache_size={unit}"]
     # To db_bench, a seed of 0 means the time.
     common += [f"--seed={1 + 1000 * run.options.seed}", "--progress_reports=0"]
-    scene.jail.call([*common, "--benchmarks=fillseq,flush", "--disable_wal=1"], scene.clients)
+    scene.jail.call([*common, "--benchmarks=fillseq,flush", "--disable_wal=1"])
     scene.service.forbid_swap()
     scene.press()
 
