@@ -39,7 +39,7 @@ COMMON_METRICS = (
 METRICS = (*COMMON_METRICS, Metric("bounded_throughput", "ops/s", "higher", "time"))
 STEADY_METRICS = (*COMMON_METRICS, Metric("p99", "ms", kind="time"), *stage.METRICS)
 # Of its heap, what a JVM gets in the steady case, and what it needs besides.
-STEADY_PERCENT, RUNTIME_MIB = 85, 20
+STEADY_PERCENT, RUNTIME_MIB = 75, 8
 NODES = (0, 1)
 LIVE_SHARE = 0.5
 LOAD_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
@@ -212,7 +212,7 @@ def cases(options: Namespace) -> list[Case]:
 
     def build(limit_mib: int) -> Case:
         machine = Machine(
-            memory_mib=limit_mib * 65 // 64 + 160,
+            memory_mib=limit_mib * 65 // 64 + 192,
             swap="disk",
             swap_mib=plan.cgroups * (plan.heap + 64),
             disk_mib=32 + java.DISK_MIB,

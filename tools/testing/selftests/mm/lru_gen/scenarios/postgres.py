@@ -37,18 +37,18 @@ SELECT (SELECT sum(abalance) FROM pgbench_accounts), (SELECT sum(tbalance) FROM 
        (SELECT sum(bbalance) FROM pgbench_branches), (SELECT sum(delta) FROM pgbench_history)
 """
 # The script, and its transactions for each unit of scale.
-MIXES = {"select": ("--file=select.sql", 5000), "read-write": ("--builtin=tpcb-like", 1000)}
+MIXES = {"select": ("--file=select.sql", 4000), "read-write": ("--builtin=tpcb-like", 700)}
 
 
 def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--scale", type=integer(4, 20_000), metavar="N", help="pgbench's; by --size: 6, 8 or 2000")
-    add("--transactions", type=positive, metavar="N", help="default: 5000 or 1000 times --scale")
+    add("--scale", type=integer(4, 20_000), metavar="N", help="pgbench's; by --size: 6 or 2000")
+    add("--transactions", type=positive, metavar="N", help="default: 4000 or 700 times --scale")
     stage.add_options(parser)
 
 
 def sizes(options: Namespace, mix: str) -> tuple[int, int]:
-    scale = options.scale or by_size(options, test=6, quick=8, full=2000)
+    scale = options.scale or by_size(options, test=6, quick=6, full=2000)
     return scale, options.transactions or scale * MIXES[mix][1]
 
 
@@ -122,7 +122,7 @@ def bench(mix: str, run: Run) -> None:
     database = Database(run, scale)
     scene = database.scene
     database.start(limited=False)
-    database.client("pgbench", "--initialize", "--quiet", f"--scale={scale}")
+    database.client("pgbench", "--initialize", "--init-steps=tgp", f"--scale={scale}")
     database.stop()
     counters.write_text(f"{run.dir}/select.sql", SELECT)
     scene.service.forbid_swap()

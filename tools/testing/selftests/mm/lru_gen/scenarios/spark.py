@@ -136,7 +136,7 @@ def variants(options: Namespace, condition: str, workers: int) -> list[Case]:
     def build(limit_mib: int) -> Case:
         data_mib = (1 + steady) * plan.integers * DISK_BYTES_PER_INTEGER // MIB
         machine = Machine(
-            memory_mib=limit_mib * 65 // 64 + 128,
+            memory_mib=limit_mib * 65 // 64 + 192,
             cpus=plan.cpus,
             swap="disk",
             swap_mib=plan.over_heap_mib // 2 + 256,
