@@ -19,6 +19,12 @@ def host_replies() -> int:
     return sum(int(row[1]) for row in rows if "virtio" in row[-1] and "-req" in row[-1])
 
 
+def prepare(run: Run) -> None:
+    """Before memory is made short: the harness must not have to fetch its own code later."""
+    if counted():
+        run.pin_harness(whole=True)
+
+
 @contextmanager
 def undisturbed(run: Run) -> Iterator[None]:
     """An idle guest skips from timer to timer for as long as it waits for the host."""

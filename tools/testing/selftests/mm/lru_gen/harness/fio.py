@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from harness.cgroup import Cgroup
+from harness.jail import Jail
 from harness.model import MIB, PAGE_SIZE, Failure, WrongData
 from harness.run import PIPES, Run, finish
 
@@ -47,7 +48,13 @@ class Fio:
     its many libraries would be a good part of what is reclaimed.
     """
 
-    def __init__(self, run: Run, jobs: list[tuple[Cgroup, Options]], files: list[int]) -> None:
+    def __init__(
+        self,
+        run: Run,
+        jobs: list[tuple[Cgroup, Options]],
+        files: list[int],
+        jail: Jail | None = None,
+    ) -> None:
         self._count = len(jobs)
         reader, writer = os.pipe()
         argv = ["fio", "--output-format=json", "--eta=never"]
@@ -59,7 +66,8 @@ class Fio:
             argv += [f"--{name}={value}" for name, value in {**job, **options}.items()]
         loader = run.cgroup("fio_loader")
         loader.write("memory.min", "max")
-        self.process = run.spawn(argv, loader, cwd=run.dir, pass_fds=[writer, *files], **PIPES)
+        spawn = jail.spawn if jail else run.spawn
+        self.process = spawn(argv, loader, cwd=run.dir, pass_fds=[writer, *files], **PIPES)
         os.close(writer)
 
         with open(reader, encoding="ascii") as arrivals:

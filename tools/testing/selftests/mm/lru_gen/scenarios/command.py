@@ -114,8 +114,7 @@ def run_command(run: Run) -> None:
     if not programs.on_path(options.command[0]) and not os.access(options.command[0], os.X_OK):
         raise Failure(f"{options.command[0]}: no such program")
     start = starter(run)
-    if clock.counted():
-        run.pin_harness(whole=True)
+    clock.prepare(run)
     if options.machine_wide:
         run.squeeze(options.memory)
     else:

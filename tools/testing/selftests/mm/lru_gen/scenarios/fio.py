@@ -17,7 +17,8 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from itertools import product
 
-from harness import counters, fio
+from harness import clock, counters, fio
+from harness.jail import Jail
 from harness.model import MIB, PAGES_PER_MIB, Case, Machine, Metric
 from harness.options import by_size, integer, mebibytes, positive
 from harness.run import Run
@@ -81,14 +82,19 @@ def run_fio(workload: fio.Options, machine_wide: bool, run: Run) -> None:
     # The file's pages are what is to be reclaimed, whether or not the machine has swap.
     cgroup.forbid_swap()
     job = {"filename": "data", "size": f"{file_mib}M", "io_size": ios * MIB // PAGES_PER_MIB}
+    jail = Jail(run) if clock.counted() else None
+    if jail:
+        jail.bring("fio", "/bin/sh")
+    clock.prepare(run)
     if machine_wide:
         run.drop_caches()
-    program = fio.Fio(run, [(cgroup, {**job, "norandommap": 1, **workload})], [])
+    program = fio.Fio(run, [(cgroup, {**job, "norandommap": 1, **workload})], [], jail)
     if machine_wide:
         run.squeeze(memory_mib)
     before = counters.vmstat()
-    program.release()
-    (report,) = program.wait()
+    with clock.undisturbed(run):
+        program.release()
+        (report,) = program.wait()
     os.sync()
     events = counters.since(before, counters.vmstat())
 

@@ -35,7 +35,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from functools import partial
 from typing import Literal
 
-from harness import counters, replayer
+from harness import clock, counters, replayer
 from harness.disk import move_to_ram_disk
 from harness.model import MIB, PAGES_PER_MIB, BadInput, Case, Machine, Metric
 from harness.options import by_size, integer, mebibytes
@@ -287,10 +287,12 @@ def replay(string: AccessString, memory_mib: int, run: Run) -> None:
     program = Replay(run, string, cgroup, memory_mib, *flags)
     run.measure("lru_misses", program.lru_misses)
     run.measure("optimal_misses", program.optimal_misses)
+    clock.prepare(run)
     if options.machine_wide:
         run.squeeze(memory_mib)
     warm_up = program.advance()
-    measured = program.advance()
+    with clock.undisturbed(run):
+        measured = program.advance()
 
     events = measured.events
     misses = counters.pages_read(events)
