@@ -137,7 +137,7 @@ void lru_gen_price(struct lru_gen_scan *scan)
 	lruvec->lru_gen.review_at = lru_gen_review_at(&general->sizes);
 	idle = lru_gen_report_idle(&domain->coldest, lruvec, scan->offer.displaced_idle,
 				   lru_gen_domain_now(domain));
-	if (general->sizes.capacity)
+	if (scan->offer.has_list)
 		WRITE_ONCE(feedback->horizon, lru_gen_horizon(&scan->offer, idle));
 
 	if (own != general)

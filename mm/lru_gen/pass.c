@@ -31,13 +31,38 @@ struct pass {
 	unsigned long slab_per_wait;
 };
 
+static unsigned long slab_pages(struct lruvec *lruvec)
+{
+	unsigned long own = lruvec_page_state_local(lruvec, NR_SLAB_RECLAIMABLE_B) >> PAGE_SHIFT;
+	unsigned long charged, all;
+
+	if (!mem_cgroup_is_root(lruvec_memcg(lruvec)))
+		return own;
+
+	charged = lruvec_page_state(lruvec, NR_SLAB_RECLAIMABLE_B) >> PAGE_SHIFT;
+	all = node_page_state_pages(lruvec_pgdat(lruvec), NR_SLAB_RECLAIMABLE_B);
+	return own + all - min(all, charged);
+}
+
+/*
+ * Readahead may not scan slab, which would grow ever cheaper and hide the price of
+ * the member's folios. Only much of it keeps its place, for the reclaimers that may.
+ */
+static bool offers_slab(const struct pass *pass, struct lruvec *lruvec)
+{
+	long much = atomic_long_read(&pass->domain->capacity) / LRU_GEN_SLACK_SHARE;
+
+	return lru_gen_has_slab(lruvec) &&
+	       (pass->request->gfp & __GFP_FS || (long)slab_pages(lruvec) > much);
+}
+
 /* Returns what the member has above its memory.min and memory.low, and its size for turns. */
 static unsigned long begin_member(struct pass *pass, struct lru_gen_member *member,
 				  struct lru_gen_scan *scan, unsigned long *size)
 {
 	struct lruvec *lruvec = lru_gen_member_lruvec(member);
 
-	lru_gen_begin_scan(scan, pass->request, lruvec, lru_gen_has_slab(lruvec));
+	lru_gen_begin_scan(scan, pass->request, lruvec, offers_slab(pass, lruvec));
 	scan->band = LRU_GEN_EMPTY_BAND;
 	*size = scan->general.sizes.capacity;
 	return lru_gen_excess(pass->request, lruvec_memcg(lruvec), size);
@@ -65,7 +90,7 @@ static void review(struct pass *pass, struct lru_gen_member *member, bool in_tur
 		finished = in_turn ? lru_gen_age(&scan) : !lru_gen_aging_due(&scan.general.sizes);
 		lru_gen_price(&scan);
 		/* Some shrinkers keep their own limits, and an empty one clears its bit. */
-		if (in_turn && finished && scan.general.scope.slab)
+		if (in_turn && finished && lru_gen_has_slab(scan.lruvec))
 			lru_gen_shrink_slab(pass->request, scan.lruvec, DEF_PRIORITY, &freed);
 	}
 	lru_gen_end_review(&pass->domain->memcg_lru, member, scan.band, size, finished);
@@ -89,19 +114,6 @@ static noinline_for_stack void review_some(struct pass *pass, unsigned int shard
 	member = lru_gen_next_due(lru, shard, now, lru_gen_pin_memcg);
 	if (member)
 		review(pass, member, true);
-}
-
-static unsigned long slab_pages(struct lruvec *lruvec)
-{
-	unsigned long own = lruvec_page_state_local(lruvec, NR_SLAB_RECLAIMABLE_B) >> PAGE_SHIFT;
-	unsigned long charged, all;
-
-	if (!mem_cgroup_is_root(lruvec_memcg(lruvec)))
-		return own;
-
-	charged = lruvec_page_state(lruvec, NR_SLAB_RECLAIMABLE_B) >> PAGE_SHIFT;
-	all = node_page_state_pages(lruvec_pgdat(lruvec), NR_SLAB_RECLAIMABLE_B);
-	return own + all - min(all, charged);
 }
 
 /* Scan a few batches' worth of slab. Its size may be two seconds out of date. */

@@ -115,7 +115,7 @@ struct lru_gen_offer lru_gen_make_offer(const struct lru_gen_feedback *feedback,
 					const struct lru_gen_scope *scope)
 {
 	struct lru_gen_offer best = {}, displaced = {};
-	bool spare_room;
+	bool has_list, spare_room;
 
 	/* Ties go to file pages, which need no write, and then to probation. */
 	for (int type = LRU_GEN_FILE; type >= LRU_GEN_ANON; type--) {
@@ -137,7 +137,8 @@ struct lru_gen_offer lru_gen_make_offer(const struct lru_gen_feedback *feedback,
 	}
 
 	/* Admission goes by the lists alone: slab may stay the cheapest, and out of reach. */
-	spare_room = best.kind && best.class == LRU_GEN_PROBATION && has_room(sizes, best.type);
+	has_list = best.kind;
+	spare_room = has_list && best.class == LRU_GEN_PROBATION && has_room(sizes, best.type);
 
 	if (scope->slab)
 		keep_cheaper(&best, (struct lru_gen_offer){
@@ -153,6 +154,7 @@ struct lru_gen_offer lru_gen_make_offer(const struct lru_gen_feedback *feedback,
 		if (sizes->doomed[type] && !scope->blocked[type][LRU_GEN_PROBATION])
 			best = offer_doomed(sizes, type, &best);
 
+	best.has_list = has_list;
 	best.spare_room = spare_room;
 	if (displaced.kind)
 		best.displaced_idle = sizes->idle[displaced.type][displaced.class];

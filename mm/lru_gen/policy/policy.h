@@ -127,6 +127,7 @@ enum lru_gen_offer_kind {
  * @age: Their age.
  * @score: Its respite, weighted by swappiness. Higher is cheaper.
  * @displaced_idle: The idle time of the cheapest folios that can make room for good.
+ * @has_list: A list is on offer, even if something else is cheaper.
  * @spare_room: The cheapest list is a probation that is well above its minimum.
  */
 struct lru_gen_offer {
@@ -136,6 +137,7 @@ struct lru_gen_offer {
 	int age;
 	unsigned long score;
 	unsigned long displaced_idle;
+	bool has_list;
 	bool spare_room;
 };
 

@@ -25,11 +25,15 @@ static bool is_absent(struct region *region, unsigned int index, unsigned int nr
 static bool grow_index(struct task *task)
 {
 	struct mem_cgroup *memcg = task->mm.memcg;
+	struct lruvec *lruvec;
 
 	if (memcg->index_pages > memcg->memory.usage / 8 / NODES_PER_PAGE)
 		return true;
 	memcg->index_pages++;
-	return task_allocate(task, 1);
+	lruvec = task_allocate(task, 1);
+	if (lruvec)
+		slab_set_bit(lruvec);
+	return lruvec;
 }
 
 static struct folio *read_folio(struct view *view, unsigned int index, unsigned int nr_pages)

@@ -143,6 +143,7 @@ void balance_dirty_pages(void);
 /* Reclaim has yet to count these. */
 extern unsigned long slab_pages_freed;
 
+void slab_set_bit(struct lruvec *lruvec);
 void slab_touch(struct task *task, struct region *region, unsigned int index);
 void slab_free(struct folio *object);
 struct mem_cgroup_per_node *slab_alloc_nodeinfo(void);

@@ -31,6 +31,16 @@ static struct slab_list *slab_list(struct lruvec *lruvec)
 	return container_of(lruvec, struct slab_list, nodeinfo.lruvec);
 }
 
+void slab_set_bit(struct lruvec *lruvec)
+{
+	struct slab_list *list = slab_list(lruvec);
+
+	if (list->unit.map[0])
+		return;
+	list->unit.map[0] = 1;
+	lru_gen_note_slab(lruvec->memcg, lruvec->pgdat->node_id);
+}
+
 void slab_touch(struct task *task, struct region *region, unsigned int index)
 {
 	struct folio *object = region->slots[index].folio;
@@ -49,10 +59,8 @@ void slab_touch(struct task *task, struct region *region, unsigned int index)
 	list = slab_list(object->lruvec);
 	list_add(&object->lru, &list->objects);
 	mod_lruvec_state(object->lruvec, NR_SLAB_RECLAIMABLE_B, PAGE_SIZE);
-	if (!list->nr_pages++) {
-		list->unit.map[0] = 1;
-		lru_gen_note_slab(folio_memcg(object), folio_pgdat(object)->node_id);
-	}
+	list->nr_pages++;
+	slab_set_bit(object->lruvec);
 }
 
 void slab_free(struct folio *object)
@@ -89,7 +97,8 @@ unsigned long shrink_slab(gfp_t gfp, int nid, struct mem_cgroup *memcg, int prio
 	unsigned long scan = min(due + (list->deferred >> priority), 2 * objects);
 
 	if (!objects) {
-		list->unit.map[0] = 0;
+		/* Whoever has read a file has its inode, and nodes full of shadows. */
+		list->unit.map[0] &= memcg && memcg->index_pages;
 		return 0;
 	}
 

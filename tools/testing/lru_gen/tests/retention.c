@@ -47,12 +47,8 @@ TEST(text_outlasts_a_mapped_scan_after_one_use)
 static void a_loop_mostly_hits(enum memory_kind kind, int percent_of_limit)
 {
 	long nr_pages = LIMIT * percent_of_limit / 100, misses = 0;
-	struct mem_cgroup *memcg = boot(AT_LIMIT, LIMIT);
-	struct view *loop;
+	struct view *loop = used(boot(AT_LIMIT, LIMIT), kind, nr_pages, 6);
 
-	/* Every real cgroup has some. It soon is the cheapest, but read() may not take it. */
-	used(memcg, MEMORY_SLAB, 1, 1);
-	loop = used(memcg, kind, nr_pages, 6);
 	for (int lap = 0; lap < 8; lap++)
 		misses += touch_all(loop);
 	EXPECT_RANGE(misses / 8, nr_pages - LIMIT, nr_pages - LIMIT + LIMIT / 8);
@@ -63,6 +59,20 @@ VARIANT(a_loop_mostly_hits, a_quarter_over, MEMORY_READ, 125);
 VARIANT(a_loop_mostly_hits, mapped, MEMORY_MMAP, 125);
 VARIANT(a_loop_mostly_hits, anon, MEMORY_ANON, 125);
 VARIANT(a_loop_mostly_hits, sixfold, MEMORY_READ, 600);
+
+/* The slab soon is the cheapest, and stays so, since read() may not take it. */
+TEST(a_loop_mostly_hits_beside_slab_that_is_out_of_reach)
+{
+	struct mem_cgroup *memcg = boot(AT_LIMIT, LIMIT);
+	struct view *slab = used(memcg, MEMORY_SLAB, LIMIT / 5, 1);
+	struct view *loop = used(memcg, MEMORY_READ, LIMIT, 6);
+	long misses = 0;
+
+	for (int lap = 0; lap < 8; lap++)
+		misses += touch_all(loop);
+	EXPECT_GE(percent_resident(slab), 100);
+	EXPECT_RANGE(misses / 8, LIMIT / 5, LIMIT / 5 + LIMIT / 16);
+}
 
 /* A walk that took the first of them would let the rest pass for a second use. */
 TEST(a_burst_of_accesses_is_one_use)
