@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """The real programs' cases, their jail and their checks, as far as no guest is needed."""
 
+import io
 import json
 import os
 import sqlite3
 
 import pytest
 
-from harness import jail, sqlite_load, stage
+from harness import jail, run, sqlite_load, stage
 from harness.model import WrongData
 from harness.transcript import PASSED_BYTES, Transcript, find_figure
 
@@ -82,12 +83,45 @@ def test_a_programs_own_figures_lead(describe):
         ("score", '{"score": 12,"other":345}', 12),
         ("Score", "Score: 1,200,300 points", 1_200_300),
         ("p99 (ms)", "p99 (ms)\t.5e-2", 0.005),
-        ("tps", "https 443", None),
-        ("tps", "tps\n12", None),
+        ("IOPS", "read: IOPS=12.3k, BW=48MiB/s", 12_300),
+        ("Latency", "Latency 980.00us", 0.00098),
     ],
 )
 def test_a_figure_is_found_as_programs_print_it(label, text, figure):
-    assert find_figure(label, text) == figure
+    assert find_figure(label, text) == pytest.approx(figure)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("https 443", "no number"),
+        ("tps\n12", "no number"),
+        ("tps 1:02", "'1:02', after 'tps', is not a plain number"),
+        ("tps=48MiB", "not a plain number"),
+    ],
+)
+def test_a_figure_is_not_guessed(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        find_figure("tps", text)
+
+
+def test_a_folder_with_a_mount_in_it_is_not_emptied(tmp_path, monkeypatch):
+    folders = [tmp_path / "a b", tmp_path / "a"]
+    table = b"none %s/a\\040b/data ext4 rw 0 0\n" % os.fsencode(tmp_path)
+    monkeypatch.setattr(run, "open", lambda *_: io.BytesIO(table), raising=False)
+    for folder in folders:
+        folder.mkdir()
+        run.remove_folder(str(folder))
+    assert [folder.exists() for folder in folders] == [True, False]
+
+
+def test_a_script_brings_its_interpreter_and_a_folder_leaves_out_the_jail(tmp_path):
+    (tmp_path / "jail/proc").mkdir(parents=True)
+    (script := tmp_path / "script").write_text("#!/usr/bin/env -S sh -e\r\nls\n")
+    assert jail.interpreters(str(script)) == ["/usr/bin/env", "sh"]
+    assert jail.interpreters("sh") == []
+    found = jail.files_in(str(tmp_path), but=os.path.realpath(tmp_path / "jail"))
+    assert list(found) == [str(tmp_path), str(script)]
 
 
 def test_output_is_marked_and_bounded(tmp_path, capsys):
@@ -132,13 +166,12 @@ def test_sqlite_notices_a_changed_and_a_lost_row(tmp_path, mapped):
     path = str(tmp_path / "items.db")
     sqlite_load.create(path, 100)
     reader = sqlite_load.Reader(path, 100, 1, mapped=mapped)
-    assert len(reader.look_up(500)) == 500
-    reader.scan()
+    assert len(reader.rounds(2, 251)) == 502
     with sqlite3.connect(path) as database:
         database.execute("UPDATE item SET value = '1' WHERE key = ?", (sqlite_load.SCATTER % 100,))
         database.execute("DELETE FROM item WHERE key = 99")
     with pytest.raises(WrongData, match="not what was stored"):
-        reader.look_up(500)
+        reader.look_up(500, [])
     with pytest.raises(WrongData, match="a scan"):
         reader.scan()
 

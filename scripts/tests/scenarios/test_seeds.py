@@ -52,26 +52,43 @@ def test_the_library_overrules_a_programs_own_seed(seeded_env):
     assert_seeded(numbers)
 
 
-@pytest.mark.skipif(not shutil.which(memtier.MEMTIER), reason="memtier_benchmark is not on PATH")
-@pytest.mark.parametrize("pattern", ["R:R", "G:G"])
-def test_memtier(tmp_path, monkeypatch, seeded_env, pattern):
+@pytest.fixture
+def requests_of(tmp_path, monkeypatch):
+    """Run a client of memcached on one connection. Returns its requests, and its output."""
     monkeypatch.chdir(tmp_path)
-    argv = [memtier.MEMTIER, "-S", "s", "-P", "memcache_text", "-t1", "-c1", "-n50", "--ratio=0:1"]
-    argv += [f"--key-pattern={pattern}", *memtier.SEEDED]
 
-    def keys(seed):
+    def run(argv, env=None):
         asked = []
-        with subprocess.Popen(argv, env=seeded_env(seed), stdout=subprocess.DEVNULL):
+        with subprocess.Popen(argv, env=env, stdout=subprocess.PIPE) as client:
             connection, _ = listener.accept()
             with connection, connection.makefile("rb") as requests:
                 for request in requests:
                     asked.append(request)
-                    connection.sendall(b"END\r\n")
-        return asked
+                    connection.sendall(b"VALUE k 0 1\r\nx\r\nEND\r\n")
+            return asked, client.stdout.read()
 
     with socket.create_server("s", family=socket.AF_UNIX) as listener:
         listener.settimeout(60)
-        assert_seeded(keys)
+        yield run
+
+
+@pytest.mark.skipif(not shutil.which(memtier.MEMTIER), reason="memtier_benchmark is not on PATH")
+@pytest.mark.parametrize("pattern", ["R:R", "G:G"])
+def test_memtier(requests_of, seeded_env, pattern):
+    argv = [memtier.MEMTIER, "-S", "s", "-P", "memcache_text", "-t1", "-c1", "-n50", "--ratio=0:1"]
+    argv += [f"--key-pattern={pattern}", *memtier.SEEDED]
+    assert_seeded(lambda seed: requests_of(argv, seeded_env(seed))[0])
+
+
+def test_pacer(requests_of, programs):
+    def keys(seed):
+        argv = [programs / "lru_gen_pacer", str(seed), "s", "1000", "1", "200", "1"]
+        asked, output = requests_of(argv)
+        assert int(output.split()[0]) == len(asked) <= 200
+        # On a busy host its time may run out before the last ones.
+        return asked[:20]
+
+    assert_seeded(keys)
 
 
 def test_sqlite():

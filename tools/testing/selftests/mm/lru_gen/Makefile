@@ -5,12 +5,13 @@ OUTPUT ?= .
 CFLAGS ?= -O2
 override CFLAGS += -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
 
-PROGRAMS := $(addprefix $(OUTPUT)/lru_gen_,balloon churner reclaimer relay replay tenant toucher)
-PROGRAMS += $(OUTPUT)/lru_gen_seed.so
+PROGRAMS := $(addprefix $(OUTPUT)/lru_gen_,balloon churner pacer reclaimer relay replay tenant)
+PROGRAMS += $(OUTPUT)/lru_gen_toucher $(OUTPUT)/lru_gen_seed.so
 
 all: $(PROGRAMS)
 
 $(OUTPUT)/lru_gen_replay: src/patterns.c src/region.c src/simulate.c src/trace.c
+$(OUTPUT)/lru_gen_pacer: src/patterns.c
 $(OUTPUT)/lru_gen_relay $(OUTPUT)/lru_gen_toucher: src/region.c
 $(OUTPUT)/lru_gen_tenant: src/holding.c src/region.c
 

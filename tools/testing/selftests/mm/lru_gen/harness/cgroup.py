@@ -6,8 +6,6 @@ from __future__ import annotations
 import errno
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from harness.counters import read_keyed, read_text, write_text
 from harness.model import Failure, Skip
@@ -50,16 +48,6 @@ class Cgroup:
     def enter(self) -> None:
         """Move the calling process here."""
         self.write("cgroup.procs", 0)
-
-    @contextmanager
-    def visited(self) -> Iterator[None]:
-        """Have the calling process here for a while."""
-        home = Cgroup(Cgroup.root().path + read_text("/proc/self/cgroup").split("0::")[1].strip())
-        self.enter()
-        try:
-            yield
-        finally:
-            home.enter()
 
     def forbid_swap(self) -> None:
         if os.path.exists(f"{self.path}/memory.swap.max"):

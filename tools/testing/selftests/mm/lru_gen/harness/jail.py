@@ -27,10 +27,19 @@ MS_BIND, MNT_DETACH = 0x1000, 2
 libc = ctypes.CDLL(None, use_errno=True)
 
 
-def files_in(path: str) -> Iterator[str]:
+def files_in(path: str, but: str) -> Iterator[str]:
     yield path
     for folder, folders, files in os.walk(path):
+        folders[:] = [name for name in folders if os.path.realpath(f"{folder}/{name}") != but]
         yield from (os.path.join(folder, name) for name in (*folders, *files))
+
+
+def interpreters(program: str) -> list[str]:
+    """What a script's first line names, as in "#!/usr/bin/env bash"."""
+    with open(shutil.which(program) or program, "rb") as file:
+        line = file.readline(256)
+    words = os.fsdecode(line[2:]).split() if line.startswith(b"#!") else []
+    return [word for word in words if shutil.which(word)]
 
 
 def libraries_of(paths: list[str]) -> list[str]:
@@ -77,6 +86,9 @@ class Jail:
         for name, minor in DEVICES.items():
             os.mknod(f"{self.root}/dev/{name}", stat.S_IFCHR, os.makedev(1, minor))
             os.chmod(f"{self.root}/dev/{name}", 0o666)
+        os.symlink("/proc/self/fd", f"{self.root}/dev/fd")
+        for number, name in enumerate(("stdin", "stdout", "stderr")):
+            os.symlink(f"fd/{number}", f"{self.root}/dev/{name}")
         for shared in ("/dev/shm", "/tmp"):
             os.makedirs(self.root + shared, exist_ok=True)
             os.chmod(self.root + shared, 0o1777)
@@ -92,12 +104,13 @@ class Jail:
     def bring(self, *names: str) -> None:
         """Copy in programs on PATH, files and folders, with the libraries that they link to."""
         paths = [os.path.abspath(shutil.which(name) or name) for name in names]
-        self.bring_data(*paths, *libraries_of([f for path in paths for f in files_in(path)]))
+        files = [file for path in paths for file in files_in(path, but=self._run.dir)]
+        self.bring_data(*paths, *libraries_of(files))
 
     def bring_data(self, *paths: str) -> None:
         """Copy in whichever of these files and folders exist."""
         for path in dict.fromkeys(paths):
-            for file in filter(os.path.exists, files_in(path)):
+            for file in filter(os.path.exists, files_in(path, but=self._run.dir)):
                 mirror(file, self.root)
 
     def spawn(

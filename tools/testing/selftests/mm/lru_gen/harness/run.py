@@ -28,6 +28,17 @@ def comment(text: str) -> None:
         print(f"# {line}", flush=True)
 
 
+def remove_folder(path: str) -> None:
+    """Never through a mount, which a user's script may have made."""
+    # With the table's own escapes.
+    listed = "".join(f"\\{ord(char):03o}" if char in " \t\n\\" else char for char in path)
+    with open("/proc/self/mounts", "rb") as mounts:
+        if any((line.split()[1] + b"/").startswith(os.fsencode(listed + "/")) for line in mounts):
+            comment(f"{path} is left in place, since something is mounted in it")
+            return
+    subprocess.run(["rm", "-rf", "--", path], check=True)
+
+
 class Run:
     """Whatever is made or changed through a Run is undone when the case ends."""
 
@@ -68,9 +79,9 @@ class Run:
             parent = self.options.dir or os.environ.get("LRU_GEN_TEST_DIR")
             if not parent:
                 raise Skip("needs a folder on a disk: pass --dir or set LRU_GEN_TEST_DIR")
-            path = os.path.join(parent, self._name)
+            path = os.path.join(os.path.realpath(parent), self._name)
             os.mkdir(path)
-            self.cleanup.callback(subprocess.run, ["rm", "-rf", "--", path], check=True)
+            self.cleanup.callback(remove_folder, path)
             self._dir = path
         return self._dir
 

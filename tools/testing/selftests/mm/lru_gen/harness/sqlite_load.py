@@ -42,9 +42,8 @@ class Reader:
         if mapped:
             self._database.execute(f"PRAGMA mmap_size = {1 << 40}")
 
-    def look_up(self, count: int) -> "array[float]":
-        """Returns each one's seconds."""
-        latencies = array("f")
+    def look_up(self, count: int, latencies: "array[float]") -> None:
+        """Appends each one's seconds."""
         for _, key in zip(range(count), self._keys, strict=False):
             started = time.monotonic()
             found = self._database.execute(
@@ -53,9 +52,17 @@ class Reader:
             latencies.append(time.monotonic() - started)
             if found != [(str(key).zfill(VALUE_DIGITS),)]:
                 raise WrongData(f"row {key} is not what was stored")
-        return latencies
 
     def scan(self) -> None:
         (total,) = self._database.execute("SELECT sum(key) FROM item").fetchone()
         if total != self._rows * (self._rows - 1) // 2:
             raise WrongData("a scan did not find every row once")
+
+    def rounds(self, count: int, lookups: int) -> "array[float]":
+        """Each has a scan in the middle of its lookups. Returns their latencies."""
+        latencies = array("f")
+        for _ in range(count):
+            self.look_up(lookups // 2, latencies)
+            self.scan()
+            self.look_up(lookups - lookups // 2, latencies)
+        return latencies

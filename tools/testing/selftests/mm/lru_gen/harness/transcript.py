@@ -11,13 +11,21 @@ from harness.run import comment, finish
 # Of what a program prints within a second, the end is passed on.
 PASSED_BYTES = 1 << 16
 NUMBER = r"[-+]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?(?:e[-+]?\d+)?"
+# Programs choose these by the figure's size, so two points may have different ones.
+SUFFIXES = {"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
+SUFFIXES |= {"s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
 
 
-def find_figure(label: str, text: str) -> float | None:
-    """The number after the label's last appearance, as in "tps = 12.5" or "Score: 1,200"."""
-    pattern = rf"(?<!\w){re.escape(label)}[\"']?[ \t:=]+({NUMBER})"
+def find_figure(label: str, text: str) -> float:
+    """The number after the label's last appearance, as in "tps = 12.5" or "IOPS=12.3k"."""
+    pattern = rf"(?<!\w){re.escape(label)}[\"']?[ \t:=]+({NUMBER})((?::\d|\w)*)"
     found = re.findall(pattern, text, re.IGNORECASE)
-    return float(found[-1].replace(",", "")) if found else None
+    if not found:
+        raise ValueError(f"the program printed no number after {label!r}")
+    number, suffix = found[-1]
+    if suffix not in SUFFIXES:
+        raise ValueError(f"{number + suffix!r}, after {label!r}, is not a plain number")
+    return float(number.replace(",", "")) * SUFFIXES[suffix]
 
 
 class Transcript:

@@ -90,6 +90,8 @@ def run_cases(scenario: str, cases: list[Case], options: Namespace) -> int:
     for fatal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(fatal, lambda number, _frame: sys.exit(128 + number))
 
+    # A server that runs as another user has to reach its files.
+    os.umask(0o022)
     print(f"KTAP version 1\n1..{len(cases)}", flush=True)
     statuses = [
         run_case(number, f"{scenario}.{case.name}", case, options)

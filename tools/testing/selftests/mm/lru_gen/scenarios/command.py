@@ -22,7 +22,7 @@ from collections.abc import Callable
 from functools import partial
 
 from harness import clock, counters, programs, workload
-from harness.jail import Jail
+from harness.jail import Jail, interpreters
 from harness.model import OOM_KILLS, BadInput, Case, Failure, Machine, Metric
 from harness.options import integer, mebibytes, positive
 from harness.run import Run
@@ -86,7 +86,7 @@ def starter(run: Run) -> Callable[..., subprocess.Popen[str]]:
         if not programs.on_path(name) and not os.path.exists(name):
             raise Failure(f"--bring {name}: no such program, file or folder")
     jail = Jail(run)
-    jail.bring(options.command[0], SHELL, *options.bring or ())
+    jail.bring(options.command[0], *interpreters(options.command[0]), SHELL, *options.bring or ())
     os.makedirs(jail.root + os.getcwd(), exist_ok=True)
     return partial(jail.spawn, cwd=os.getcwd())
 
@@ -94,12 +94,13 @@ def starter(run: Run) -> Callable[..., subprocess.Popen[str]]:
 def run_command(run: Run) -> None:
     options = run.options
     run.set_sysctl("vm.swappiness", options.swappiness)
-    cgroup = run.cgroup("command", None if options.machine_wide else options.memory)
-    if options.swap == "none":
-        cgroup.forbid_swap()
+    # The folder first, so that it outlasts any server that is left in the cgroup.
     os.mkdir(folder := f"{run.dir}/work")
     transcript = Transcript(f"{run.dir}/output")
     run.cleanup.callback(transcript.close)
+    cgroup = run.cgroup("command", None if options.machine_wide else options.memory)
+    if options.swap == "none":
+        cgroup.forbid_swap()
     environment = os.environ | {"LRU_GEN_TEST_DIR": folder, "LRU_GEN_SEED": str(options.seed)}
     popen = {"env": environment, "stdout": transcript.fd, "stderr": subprocess.STDOUT}
 
@@ -132,10 +133,10 @@ def run_command(run: Run) -> None:
     if not counters.pages_reclaimed(events):
         run.invalid("no memory pressure: nothing was reclaimed while the program ran")
     for label, metric in own_metrics(options).items():
-        if (figure := find_figure(label, transcript.since(offset))) is None:
-            run.invalid(f"the program printed no number after {label!r}")
-        else:
-            run.measure(metric.name, figure)
+        try:
+            run.measure(metric.name, find_figure(label, transcript.since(offset)))
+        except ValueError as error:
+            run.invalid(str(error))
 
 
 def cases(options: Namespace) -> list[Case]:

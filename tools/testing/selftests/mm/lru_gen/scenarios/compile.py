@@ -10,7 +10,7 @@ import os
 import time
 from argparse import ArgumentParser, Namespace
 
-from harness import counters, stage, workload
+from harness import clock, counters, stage, workload
 from harness.model import Case, Machine, Metric
 from harness.options import by_size, integer, mebibytes, positive
 from harness.run import Run
@@ -51,9 +51,11 @@ def sizes(options: Namespace) -> tuple[int, int, int]:
 
 def compile_units(run: Run) -> None:
     units, jobs, _ = sizes(run.options)
-    run.set_thp("never")
-    run.set_sysctl("vm.swappiness", 60)
-    run.set_readahead(128)
+    if not clock.counted():
+        run.set_thp("never")
+        run.set_sysctl("vm.swappiness", 60)
+        # A virtio disk's own 8 MiB would drown what the policies do.
+        run.set_readahead(128)
     run.version("g++", run.call(["g++", "-dumpfullversion"]))
     cc1plus = run.call(["g++", "-print-prog-name=cc1plus"]).strip()
     scene = stage.Stage(run)

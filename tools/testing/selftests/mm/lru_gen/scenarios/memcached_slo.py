@@ -2,19 +2,22 @@
 """memcached's p99 latency over load and worker threads, under memory pressure.
 
 Each thread count gets a fresh server, in a cgroup that holds nine tenths of its
-2 kB objects; the rest is swapped to zram. memtier_benchmark then offers each
-load for --seconds, with Gaussian keys. "capacity" is the highest load that some
-server took within --target. A load counts as served from nine tenths of it.
+2 kB objects; the rest is swapped to zram. Each load is then offered for
+--seconds, with Gaussian keys. "capacity" is the highest load that some server
+took within --target. A load counts as served from nine tenths of it.
 
-memtier_benchmark waits for each reply before a connection's next request, so a
-stall delays requests that its p99 does not show.
+  steady    Evenly spaced requests, whose latency counts from when they were due.
+  gaussian  memtier_benchmark's rate limit, which releases a burst every 20 ms. It
+            waits for each reply, so its p99 does not show what a stall delays.
 """
 
+import random
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from harness import counters
+from harness import counters, programs
 from harness.jail import Jail
 from harness.memcached import Server, memtier
 from harness.memtier import MEMTIER, Memtier
@@ -28,6 +31,7 @@ RESIDENT_SHARE = 0.9
 SERVED_SHARE = 0.9
 SEEDED_VALUES = 200
 CONNECTIONS_PER_CPU = 4
+PACER = "lru_gen_pacer"
 
 
 class Plan(NamedTuple):
@@ -85,8 +89,19 @@ def add_options(parser: ArgumentParser) -> None:
     add("--target", type=positive, metavar="US", help="for p99; by --size: 10,000 or 500")
 
 
-def offer(plan: Plan, server: Server, client: Memtier, load: int) -> tuple[float, float]:
-    """Return p99 in ms, and the requests served a second."""
+# Offers a server a load. Returns p99 in ms, and the requests served a second.
+Offer = Callable[[Server, int], tuple[float, float]]
+
+
+def offer_steadily(
+    plan: Plan, jail: Jail, seeds: random.Random, server: Server, load: int
+) -> tuple[float, float]:
+    words = [seeds.getrandbits(31), server.socket_name, plan.objects, plan.connections]
+    served, p99_ns = jail.call([programs.built(PACER), *words, load, plan.seconds]).split()
+    return int(p99_ns) / 1e6, int(served) / plan.seconds
+
+
+def offer_in_bursts(plan: Plan, client: Memtier, server: Server, load: int) -> tuple[float, float]:
     rate = load // plan.connections
     words = [f"--threads={plan.cpus}", f"--clients={CONNECTIONS_PER_CPU}"]
     words += ["--ratio=0:1", "--key-pattern=G:G"]
@@ -95,7 +110,9 @@ def offer(plan: Plan, server: Server, client: Memtier, load: int) -> tuple[float
     return gets["Percentile Latencies"]["p99.00"], gets["Ops/sec"]
 
 
-def sweep(plan: Plan, threads: int, run: Run, jail: Jail, client: Memtier) -> tuple[int, int]:
+def sweep(
+    plan: Plan, threads: int, run: Run, jail: Jail, client: Memtier, offer: Offer
+) -> tuple[int, int]:
     """Measure one server. Return its capacity and its swap-ins."""
     name = f"threads{threads}"
     cgroup = run.cgroup(name, int(plan.data_mib * RESIDENT_SHARE))
@@ -103,11 +120,11 @@ def sweep(plan: Plan, threads: int, run: Run, jail: Jail, client: Memtier) -> tu
     run.version("memcached", server.stats()["version"])
     server.store_seeded(SEEDED_VALUES)
     client.load(server.socket_name).wait()
-    offer(plan, server, client, plan.offered[-1])
+    offer(server, plan.offered[-1])
 
     capacity, before = 0, counters.vmstat()
     for load in plan.offered:
-        p99_ms, served = offer(plan, server, client, load)
+        p99_ms, served = offer(server, load)
         run.measure(f"p99_{threads}t_{load}qps", p99_ms)
         run.measure(f"served_{threads}t_{load}qps", served)
         if p99_ms * 1000 <= plan.target and served >= SERVED_SHARE * load:
@@ -122,14 +139,17 @@ def sweep(plan: Plan, threads: int, run: Run, jail: Jail, client: Memtier) -> tu
     return capacity, swap_ins
 
 
-def grid(plan: Plan, run: Run) -> None:
+def grid(plan: Plan, steady: bool, run: Run) -> None:
     run.set_thp("never")
     run.swap_page_by_page()
     jail = Jail(run)
-    jail.bring("memcached")
+    jail.bring("memcached", programs.built(PACER))
     client = memtier(run, jail, None, plan.objects)
+    offer: Offer = partial(offer_in_bursts, plan, client)
+    if steady:
+        offer = partial(offer_steadily, plan, jail, random.Random(run.options.seed))
     run.measure("target_ms", plan.target / 1000)
-    results = [sweep(plan, threads, run, jail, client) for threads in plan.threads]
+    results = [sweep(plan, threads, run, jail, client, offer) for threads in plan.threads]
     run.measure("swap_ins", sum(swap_ins for _, swap_ins in results))
     run.measure("capacity", max(capacity for capacity, _ in results))
 
@@ -156,8 +176,14 @@ def cases(options: Namespace) -> list[Case]:
         swap_mib=plan.data_mib * 2,
         timeout_s=300 + len(plan.threads) * ((plan.loads + 1) * plan.seconds + requests // 200),
     )
-    programs = ("memcached", MEMTIER)
-    default = options.size != "test"
     return [
-        Case("gaussian", partial(grid, plan), machine, tuple(metrics), programs, default=default)
+        Case(
+            name,
+            partial(grid, plan, name == "steady"),
+            machine,
+            tuple(metrics),
+            ("memcached", MEMTIER),
+            default=options.size != "test" and name == "gaussian",
+        )
+        for name in ("gaussian", "steady")
     ]

@@ -97,11 +97,17 @@ class Database:
         cgroup = self.scene.service if limited else None
         with open(f"{self.run.dir}/log", "ab") as log:
             self._server = self.scene.jail.spawn(argv, cgroup, user=USER, env=self._env, stderr=log)
+        try:
+            self._await_start()
+        except Failure as failure:
+            raise Failure(f"{failure}\n{counters.read_text(log.name)[-2000:]}") from failure
+
+    def _await_start(self) -> None:
         server.connect(self.run, self._server, f"{self._data}/.s.PGSQL.5432").close()
         # It accepts connections, only to refuse them, until this file says otherwise.
         while "ready" not in counters.read_text(f"{self._data}/postmaster.pid").split():
             if self._server.poll() is not None:
-                raise Failure(f"postgres ended\n{counters.read_text(log.name)[-2000:]}")
+                raise Failure("postgres ended")
             time.sleep(0.1)
 
     def stop(self) -> None:

@@ -6,6 +6,7 @@ then for the figures. Every key must be found, and Redis's digest of all its
 data must be the same at the end as after loading.
 """
 
+import os
 import subprocess
 from argparse import ArgumentParser, Namespace
 
@@ -46,7 +47,9 @@ def serve(run: Run) -> None:
 
     argv = [SERVER, "--port", 0, "--unixsocket", SOCKET, "--save", ""]
     argv += ["--enable-debug-command", "local"]
-    process = scene.jail.spawn(argv, scene.service, stdout=subprocess.PIPE)
+    # Redis will not start in a locale that the jail lacks.
+    env = os.environ | {"LC_ALL": "C"}
+    process = scene.jail.spawn(argv, scene.service, env=env, stdout=subprocess.PIPE)
     connection = server.connect(run, process, f"{run.dir}/{SOCKET}")
     replies = run.cleanup.enter_context(connection.makefile("rb"))
 

@@ -12,10 +12,11 @@ scans' time, and "p99" is of the lookups.
 
 import time
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from functools import partial
 
 from harness import stage
-from harness.model import Case, Machine
+from harness.model import Case, Failure, Machine, WrongData
 from harness.options import by_size, integer, positive
 from harness.run import Run
 
@@ -38,6 +39,7 @@ def sizes(options: Namespace) -> tuple[int, int]:
 
 
 def query(mapped: bool, run: Run) -> None:
+    import multiprocessing
     import sqlite3
 
     from harness import sqlite_load
@@ -47,24 +49,39 @@ def query(mapped: bool, run: Run) -> None:
     scene, path = stage.Stage(run), f"{run.dir}/items.db"
     sqlite_load.create(path, rows)
     scene.service.forbid_swap()
-    scene.press()
+    ours, theirs = multiprocessing.Pipe()
 
-    def rounds(reader: sqlite_load.Reader, count: int) -> list[float]:
-        latencies: list[float] = []
-        for _ in range(count):
-            latencies += reader.look_up(lookups // 2)
-            reader.scan()
-            latencies += reader.look_up(lookups - lookups // 2)
-        return latencies
-
-    # The harness is the program. What it holds already stays locked, and outside the limit.
-    with scene.service.visited():
+    def serve() -> None:
+        """In a child, whose code the harness holds locked and outside the limit."""
+        ours.close()
+        scene.service.enter()
         reader = sqlite_load.Reader(path, rows, run.options.seed, mapped=mapped)
-        rounds(reader, 1)
-        with scene.measured():
-            started = time.monotonic()
-            latencies = rounds(reader, ROUNDS)
-            elapsed = time.monotonic() - started
+        try:
+            while count := theirs.recv():
+                started = time.monotonic()
+                latencies = reader.rounds(count, lookups)
+                theirs.send((time.monotonic() - started, latencies))
+        except WrongData as error:
+            theirs.send(error)
+
+    def ask(rounds: int) -> tuple[float, Sequence[float]]:
+        try:
+            ours.send(rounds)
+            reply: tuple[float, Sequence[float]] | WrongData = ours.recv()
+        except EOFError:
+            raise Failure("the process that uses SQLite has ended") from None
+        if isinstance(reply, WrongData):
+            raise reply
+        return reply
+
+    child = multiprocessing.get_context("fork").Process(target=serve)
+    child.start()
+    run.cleanup.callback(child.kill)
+    theirs.close()
+    scene.press()
+    ask(1)
+    with scene.measured():
+        elapsed, latencies = ask(ROUNDS)
     run.measure("throughput", len(latencies) / elapsed)
     run.measure("p99", 1000 * stage.p99(latencies))
 
