@@ -49,6 +49,7 @@ static void isolate_batch(struct lru_gen_scan *scan, struct lru_gen_batch *batch
  * wait for a write, to get them out of the way, but they have not been reused:
  * they go on probation, and to the doomed list when the write ends. A write that
  * has ended already found its folio isolated, so that folio moves to @written.
+ * It also activates those with busy buffers. Only a mapped one can have shown a use.
  */
 static void sort_leftovers(struct lru_gen_batch *batch, struct list_head *folios,
 			   struct list_head *written)
@@ -61,7 +62,7 @@ static void sort_leftovers(struct lru_gen_batch *batch, struct list_head *folios
 		if (folio_test_active(folio)) {
 			if (busy && folio_test_reclaim(folio))
 				folio_clear_active(folio);
-			else
+			else if (folio_mapped(folio))
 				batch->in_use += folio_nr_pages(folio);
 		} else if (folio_test_writeback(folio)) {
 			batch->writing += folio_nr_pages(folio);

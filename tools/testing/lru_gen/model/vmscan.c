@@ -114,8 +114,11 @@ static bool shrink_folio(struct folio *folio, struct scan_control *sc, struct re
 {
 	bool file = folio_is_file_lru(folio);
 
-	if (folio->region->pinned)
+	/* As when its buffers are busy. */
+	if (folio->region->pinned) {
+		folio_set_active(folio);
 		return false;
+	}
 
 	if (file && (folio_test_dirty(folio) || folio_test_writeback(folio)))
 		stat->nr_dirty += folio->nr_pages;

@@ -159,6 +159,23 @@ TEST(a_pinned_page_does_not_keep_reclaim_going)
 	EXPECT_RANGE(cgroup_events(parent, LRU_GEN_MEMCG_VISITS), 100, 2000);
 }
 
+/* They come back active, to a list that dead pages have just shown to be cheap. */
+TEST(a_few_pinned_pages_do_not_pass_for_pages_in_use)
+{
+	struct mem_cgroup *holder;
+	struct jobs jobs = {};
+
+	add_job(&jobs, MIB_PAGES(256), 1000);
+	holder = cgroup_create(jobs.parent);
+	used(holder, MEMORY_READ, MIB_PAGES(4), 2);
+	used(holder, MEMORY_READ, 10, 2)->region->pinned = true;
+	jobs.views[jobs.count] = used(holder, MEMORY_ANON, MIB_PAGES(2), 1);
+	jobs.rates[jobs.count++] = 20000;
+	request(&jobs, root_mem_cgroup, 128);
+	EXPECT_LE(cgroup_events(holder, LRU_GEN_MEMCG_VISITS),
+		  stolen(jobs.parent) / SWAP_CLUSTER_MAX);
+}
+
 TEST(many_readers_below_a_limit_cost_little)
 {
 	struct mem_cgroup *parent = boot(AT_LIMIT, MIB_PAGES(64));
