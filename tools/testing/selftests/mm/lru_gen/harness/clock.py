@@ -22,6 +22,8 @@ def host_replies() -> int:
 def prepare(run: Run) -> None:
     """Before memory is made short: the harness must not have to fetch its own code later."""
     if counted():
+        # Or the copies in a jail would be written while the load runs.
+        os.sync()
         run.pin_harness(whole=True)
 
 

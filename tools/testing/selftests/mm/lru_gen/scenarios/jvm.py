@@ -39,7 +39,7 @@ COMMON_METRICS = (
 METRICS = (*COMMON_METRICS, Metric("bounded_throughput", "ops/s", "higher", "time"))
 STEADY_METRICS = (*COMMON_METRICS, Metric("p99", "ms", kind="time"), *stage.METRICS)
 # Of its heap, what a JVM gets in the steady case, and what it needs besides.
-STEADY_PERCENT, RUNTIME_MIB = 75, 8
+STEADY_PERCENT, RUNTIME_MIB = 63, 8
 NODES = (0, 1)
 LIVE_SHARE = 0.5
 LOAD_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)

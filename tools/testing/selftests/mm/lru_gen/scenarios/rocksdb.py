@@ -31,13 +31,18 @@ SKEW = 12
 def add_options(parser: ArgumentParser) -> None:
     add, keys = parser.add_argument, integer(200_000, 2**31 - 1)
     add("--keys", type=keys, metavar="N", help="by --size: 300,000, 450,000 or 200 million")
-    add("--reads", type=positive, metavar="N", help="default: one for every five keys")
+    add(
+        "--reads",
+        type=positive,
+        metavar="N",
+        help="default: a fifth of --keys; beside writes, a tenth",
+    )
     stage.add_options(parser)
 
 
-def sizes(options: Namespace) -> tuple[int, int]:
+def sizes(options: Namespace, name: str) -> tuple[int, int]:
     keys = options.keys or by_size(options, test=300_000, quick=450_000, full=200_000_000)
-    return keys, options.reads or keys // 5
+    return keys, options.reads or keys // (5 if name == "read" else 10)
 
 
 def await_report(process: subprocess.Popen[str], benchmark: str) -> tuple[float, float]:
@@ -54,8 +59,8 @@ def await_report(process: subprocess.Popen[str], benchmark: str) -> tuple[float,
     return float(summary[1]), float(tail[1]) / 1000
 
 
-def bench(benchmark: str, run: Run) -> None:
-    keys, reads = sizes(run.options)
+def bench(name: str, run: Run) -> None:
+    (keys, reads), benchmark = sizes(run.options, name), BENCHMARKS[name]
     scene = stage.Stage(run)
     scene.jail.bring(PROGRAM)
     run.version("rocksdb", scene.jail.call([PROGRAM, "--version"]).split()[-1])
@@ -83,7 +88,7 @@ def bench(benchmark: str, run: Run) -> None:
 
 
 def cases(options: Namespace) -> list[Case]:
-    keys, reads = sizes(options)
+    keys, reads = sizes(options, "read")
     data_mib = keys // KEYS_PER_MIB
 
     def build(name: str, limit_mib: int) -> Case:
@@ -92,7 +97,7 @@ def cases(options: Namespace) -> list[Case]:
             disk_mib=96 + 2 * data_mib,
             timeout_s=300 + keys // 2000 + reads // 200,
         )
-        body, metrics = partial(bench, BENCHMARKS[name]), stage.service_metrics("reads/s")
+        body, metrics = partial(bench, name), stage.service_metrics("reads/s")
         default = options.size != "test"
         return Case(name, body, machine, metrics, (PROGRAM,), (stage.GROUP,), default)
 
