@@ -49,7 +49,7 @@ def test_apply_replaces_upstream_with_ours(mglru, linux):
 
 def test_the_real_patchset_fits_and_leaves_no_patch_behind(linux):
     changes = patchset.changes(source.resolve(linux))
-    assert b"lru_gen/reclaim.c" in changes["mm/vmscan.c"].content
+    assert b"lru_gen/shrink.c" in changes["mm/vmscan.c"].content
     assert all(changes[name] for name in removal.DOCUMENTS)
     assert not [name for name in changes if name.endswith(".patch") or name.startswith("scripts/")]
 

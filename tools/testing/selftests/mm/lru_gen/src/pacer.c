@@ -53,7 +53,7 @@ static int connect_to(const char *path)
 }
 
 /* The keys are those that memtier_benchmark stores. */
-static void get(int fd, __u32 key)
+static void fetch(int fd, __u32 key)
 {
 	size_t size = 0, tail = strlen(REPLY_END);
 	char reply[MAX_REPLY];
@@ -83,7 +83,7 @@ static void *offer(void *argument)
 			break;
 		while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, NULL) == EINTR)
 			;
-		get(connection->fd, 1 + keys.accesses[request]);
+		fetch(connection->fd, 1 + keys.accesses[request]);
 		latencies[request] = clock_ns(CLOCK_MONOTONIC) - due ?: 1;
 	}
 	return NULL;
