@@ -142,8 +142,11 @@ def _lay_out(rows: Sequence[Row]) -> Iterator[str]:
 
 def _remarks(shown: Comparison, build: str | None) -> Iterator[str]:
     # The cells show the kills, and a row's times come from one run.
-    needless = re.compile("had an OOM kill|come from several runs")
+    needless = re.compile("had an OOM kill|come from several runs|scenario's code changed")
     yield from (line for line in notes.caveats(shown) if not needless.search(line))
+    # Which files changed for which cases would take a page.
+    if any(result.changed_files(result.points) for result in shown.results):
+        yield "* marks figures from before the scenario's code changed"
     if earlier := [result.name for result in shown.results if _is_earlier(result, build)]:
         process.say(f"warning: an earlier build of ours gave the figures for {', '.join(earlier)}")
         yield f"{_EARLIER_BUILD} marks figures from an earlier build of ours"
