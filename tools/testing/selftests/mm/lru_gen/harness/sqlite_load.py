@@ -11,7 +11,6 @@ from contextlib import closing
 from harness.model import WrongData
 
 VALUE_DIGITS = 400
-ROWS_PER_MIB = 2300
 # A prime above any count of rows, so that multiplying by it permutes them.
 SCATTER = 2_654_435_761
 

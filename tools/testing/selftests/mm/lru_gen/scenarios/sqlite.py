@@ -20,7 +20,6 @@ from harness.model import Case, Failure, Machine, WrongData
 from harness.options import by_size, integer, positive
 from harness.run import Run
 
-# As harness.sqlite_load has it, which is slow to import.
 ROWS_PER_MIB = 2300
 ROUNDS = 2
 
