@@ -104,7 +104,7 @@ def sparse_verdict(output: str) -> Result:
 
 
 def tool(context: Context) -> Iterator[Job]:
-    host.require(host.PATCH, host.BOOT, host.WORKLOADS)
+    host.require(host.PATCH, host.BOOT, host.WORKLOADS, {"zstd": "zstd"})
     # The tests that boot a guest, or patch a tree, use the ones under test.
     env = {"MGLRU_TEST_KERNEL": str(context.kernel.image)}
     env["MGLRU_TEST_SOURCE"] = str(context.base.tree)
