@@ -3,7 +3,7 @@
 
 This takes swap and memory away, injects faults and causes OOM kills: use a virtual machine.
 It needs stress-ng, two NUMA nodes, a swap disk and a spare zram0. Some tests skip without
-CONFIG_LRU_GEN_DEBUG, fault injection, or a memory block in ZONE_MOVABLE (movablecore=).
+CONFIG_LRU_GEN_DEBUG, fault injection, null_blk, or a memory block in ZONE_MOVABLE (movablecore=).
 
 Each load and tormentor is a test, which fails if it never took effect. The seed fixes what
 each of them chooses, but not how they interleave.
@@ -26,7 +26,7 @@ from harness.model import Case, Failure, Machine, Skip
 from harness.options import integer, positive
 from harness.run import THP, ZSWAP, Run, comment
 from harness.verdict import KSFT_FAIL, KSFT_PASS, KSFT_SKIP, check_machine
-from torture import audit, loads, tormentors
+from torture import audit, loads, slow_device, squeezes, tormentors
 from torture.arena import Arena
 from torture.tormentors import DEBUGFS
 
@@ -41,6 +41,9 @@ ACTIONS: dict[Action, tuple[int, float]] = {
     loads.churn: (6, 0.1),
     loads.stress_ng: (1, 10),
     loads.fill_the_machine: (1, 20),
+    squeezes.nest_limits: (1, 30),
+    squeezes.flood_slab: (1, 30),
+    squeezes.swap_slowly: (1, 30),
     tormentors.switch_features: (1, 10),
     tormentors.set_min_ttl: (1, 20),
     tormentors.resize_cgroup: (1, 1),
@@ -60,6 +63,7 @@ ACTIONS: dict[Action, tuple[int, float]] = {
 AUDITS = (audit.lists_are_sound, audit.counters_agree, audit.cgroups_are_freed)
 # What a test needs of the kernel, beyond the engine.
 NEEDS: dict[object, str] = {
+    squeezes.swap_slowly: slow_device.DRIVER,
     tormentors.cycle_memory: "/sys/devices/system/memory",
     tormentors.fail_slab: f"{DEBUGFS}/failslab",
     tormentors.fail_pages: f"{DEBUGFS}/fail_page_alloc",
@@ -114,6 +118,8 @@ def prepare(run: Run) -> None:
     run.call(["mkswap", "--quiet", "/dev/zram0"])
     run.call(["swapon", "/dev/zram0"])
     run.cleanup.callback(run.call, ["swapoff", "/dev/zram0"])
+    if can_run(squeezes.swap_slowly):
+        slow_device.create(run)
     aim_faults(run)
     renice_khugepaged()
 

@@ -11,6 +11,7 @@ from random import Random
 from harness.counters import read_text, write_text
 from harness.model import MIB, Failure
 from harness.run import ZSWAP
+from torture import slow_device
 from torture.arena import RACES, Arena, attempt
 
 ENABLED = "/sys/kernel/mm/lru_gen/enabled"
@@ -129,7 +130,7 @@ def swap_devices() -> list[str]:
 def cycle_swap(arena: Arena, random: Random) -> bool:
     """Take one device off, and put it back as the first to be used or the last."""
     write_text(ZSWAP, random.choice("NY"))
-    device = random.choice(swap_devices())
+    device = random.choice([path for path in swap_devices() if path != slow_device.PATH])
     # It fails, and leaves the device on, if the pages do not fit.
     if subprocess.run(["swapoff", device], capture_output=True).returncode:
         return False
