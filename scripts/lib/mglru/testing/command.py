@@ -62,6 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-skips", action="store_true", help="fail if memtier_benchmark or apt-get is missing")
     add("--seconds", type=int, default=60, metavar="N", help="of torture (default: 60)")
     add("--seed", type=int, default=1, metavar="N", help="for the torture (default: 1)")
+    add("--classic", action="store_true", help="torture the classic LRU instead, to compare")
     add("--verbose", "-v", action="store_true", help="list the tests that pass too")
 
 

@@ -6,7 +6,8 @@ It needs stress-ng, two NUMA nodes, a swap disk and a spare zram0. Some tests sk
 CONFIG_LRU_GEN_DEBUG, fault injection, null_blk, or a memory block in ZONE_MOVABLE (movablecore=).
 
 Each load and tormentor is a test, which fails if it never took effect. The seed fixes what
-each of them chooses, but not how they interleave.
+each of them chooses, but not how they interleave. Of each one's longest turn, if that was
+long, it says where the time went.
 """
 
 import os
@@ -29,11 +30,13 @@ from harness.verdict import KSFT_FAIL, KSFT_PASS, KSFT_SKIP, check_machine
 from torture import audit, loads, slow_device, squeezes, tormentors
 from torture.arena import Arena
 from torture.tormentors import DEBUGFS
+from torture.turns import Turn
 
 MACHINE = Machine(cpus=2, nodes=2, swap="disk", swap_mib=256)
 ZRAM_MIB = 256
 # How long past the end a thread may go on trying for its first success, or finishing its last.
 OVERTIME_S = 300
+SAMPLE_S = 2
 
 Action = Callable[[Arena, Random], bool]
 # For each: the number of threads, and the longest pause between two turns, in seconds.
@@ -60,6 +63,13 @@ ACTIONS: dict[Action, tuple[int, float]] = {
     tormentors.fail_pages: (1, 30),
     tormentors.fail_swap_io: (1, 30),
 }
+# What --classic leaves out.
+OF_THE_ENGINE = (
+    tormentors.switch_features,
+    tormentors.set_min_ttl,
+    tormentors.age_by_debugfs,
+    tormentors.evict_by_debugfs,
+)
 AUDITS = (audit.lists_are_sound, audit.counters_agree, audit.cgroups_are_freed)
 # What a test needs of the kernel, beyond the engine.
 NEEDS: dict[object, str] = {
@@ -82,15 +92,16 @@ class Actor(threading.Thread):
         self.arena, self.action = arena, action
         self.random = Random(f"{arena.run.options.seed} {action.__name__} {number}")
         self.effects = 0
-        self.longest_s = 0.0
+        self.turn = self.longest = Turn()
         self.error: Exception | None = None
 
     def run(self) -> None:
         try:
             while not self.arena.over.is_set():
-                start = time.monotonic()
+                self.turn = Turn()
                 self.effects += self.action(self.arena, self.random)
-                self.longest_s = max(self.longest_s, time.monotonic() - start)
+                self.turn.end()
+                self.longest = max(self.longest, self.turn, key=lambda turn: turn.seconds)
                 self.arena.pause(self.random, ACTIONS[self.action][1] if self.effects else 1)
         except Exception as error:
             self.error = error
@@ -108,7 +119,7 @@ def prepare(run: Run) -> None:
     # If an injected fault keeps the kernel from updating an rseq area, it sends SIGSEGV.
     os.environ["GLIBC_TUNABLES"] = "glibc.pthread.rseq=0"
     run.set_sysctl("vm.oom_dump_tasks", 0)
-    run.set_knob(tormentors.ENABLED, "0x0007")
+    run.set_knob(tormentors.ENABLED, "n" if run.options.classic else "y")
     run.cleanup.callback(write_text, ZSWAP, counters.read_text(ZSWAP))
     run.set_thp("madvise")
     run.set_knob(f"{THP}/hugepages-64kB/enabled", "madvise")
@@ -148,34 +159,45 @@ def aim_faults(run: Run) -> None:
             run.set_knob(f"/sys/class/block/{device}/make-it-fail", 1)
 
 
+def actions_of(run: Run) -> list[Action]:
+    return [action for action in ACTIONS if not (run.options.classic and action in OF_THE_ENGINE)]
+
+
+def watch(actors: list[Actor], seconds: float, until: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline and not until():
+        time.sleep(SAMPLE_S)
+        for actor in actors:
+            actor.turn.sample(actor.native_id)
+
+
 def torture(arena: Arena) -> list[Actor]:
-    actions = set(filter(can_run, ACTIONS))
+    actions = set(filter(can_run, actions_of(arena.run)))
     actors = [Actor(arena, action, n) for action in actions for n in range(ACTIONS[action][0])]
+
+    def has_enough() -> bool:
+        return arena.over.is_set() or {one.action for one in actors if one.effects} == actions
+
     for actor in actors:
         actor.start()
-    arena.over.wait(arena.run.options.seconds)
-
-    deadline = time.monotonic() + OVERTIME_S
-    while time.monotonic() < deadline and not arena.over.wait(1):
-        if {actor.action for actor in actors if actor.effects} == actions:
-            break
+    watch(actors, arena.run.options.seconds, arena.over.is_set)
+    watch(actors, OVERTIME_S, has_enough)
     arena.over.set()
-
-    deadline = time.monotonic() + OVERTIME_S
-    for actor in actors:
-        actor.join(max(0, deadline - time.monotonic()))
+    watch(actors, OVERTIME_S, lambda: not any(actor.is_alive() for actor in actors))
     return actors
 
 
 def judge(actors: list[Actor]) -> None:
     effects = sum(actor.effects for actor in actors)
-    longest_s = max(actor.longest_s for actor in actors)
-    comment(f"took effect {effects} times; the longest turn lasted {longest_s:.0f} s")
+    longest = max((actor.longest for actor in actors), key=lambda turn: turn.seconds)
+    comment(f"took effect {effects} times; the longest turn lasted {longest.seconds:.0f} s")
+    for line in longest.account():
+        comment(f"  {line}")
     for actor in actors:
         if actor.error:
             raise Failure("".join(traceback.format_exception(actor.error)))
         if actor.is_alive():
-            raise Failure("it hangs")
+            raise Failure("\n".join(["it hangs", *actor.turn.account()]))
     if not effects:
         raise Failure("it never took effect")
 
@@ -185,7 +207,11 @@ def run_tests(run: Run) -> bool:
     arena = Arena(run)
     actors = torture(arena)
     evicted = counters.engine_evictions() - evicted
-    kills = counters.since(before, counters.vmstat())["oom_kill"]
+    events = counters.since(before, counters.vmstat())
+    if run.options.classic:
+        evicted = counters.pages_reclaimed(events)
+        # The audits read the generations.
+        write_text(tormentors.ENABLED, "y")
     arena.fell()
     verdicts: list[bool] = []
 
@@ -203,12 +229,12 @@ def run_tests(run: Run) -> bool:
         print(f"{'ok' if verdicts[-1] else 'not ok'} {title}", flush=True)
 
     def engine_reclaimed() -> None:
-        comment(f"the engine evicted {evicted} pages; there were {kills} OOM kills")
+        comment(f"{evicted} pages were evicted; there were {events['oom_kill']} OOM kills")
         if not evicted:
             raise Failure("no memory pressure")
 
-    print(f"KTAP version 1\n1..{len(ACTIONS) + 1 + len(AUDITS)}")
-    for action in ACTIONS:
+    print(f"KTAP version 1\n1..{len(actions_of(run)) + 1 + len(AUDITS)}")
+    for action in actions_of(run):
         report(action, partial(judge, [one for one in actors if one.action is action]))
     report(engine_reclaimed, engine_reclaimed)
     for check in AUDITS:
@@ -221,6 +247,7 @@ def main(argv: list[str]) -> int:
     add = parser.add_argument
     add("--seconds", type=positive, default=60, help="default: 60")
     add("--seed", type=integer(0, 2**31 - 1), default=1, help="default: 1")
+    add("--classic", action="store_true", help="keep the classic LRU on instead, to compare")
     add("--dir", type=os.path.abspath, help="a folder on a disk; default: $LRU_GEN_TEST_DIR")
     options: Namespace = parser.parse_args(argv)
     try:
