@@ -50,20 +50,18 @@ void lru_gen_unpack_shadow(void *shadow, bool file, struct lru_gen_shadow *field
 
 #ifdef CONFIG_LRU_GEN
 
-/* The key only ever turns on, so that a switch under load patches no text. */
-DECLARE_STATIC_KEY_FALSE(lru_gen_ever_enabled);
-extern bool lru_gen_is_enabled;
-extern bool lru_gen_is_switching;
+DECLARE_STATIC_KEY_FALSE(lru_gen_enabled_key);
+DECLARE_STATIC_KEY_FALSE(lru_gen_switching_key);
 
 static inline bool lru_gen_enabled(void)
 {
-	return static_branch_unlikely(&lru_gen_ever_enabled) && READ_ONCE(lru_gen_is_enabled);
+	return static_branch_maybe(CONFIG_LRU_GEN_ENABLED, &lru_gen_enabled_key);
 }
 
 /* Folios are moving between the two LRUs, and reclaim must look at both. */
 static inline bool lru_gen_switching(void)
 {
-	return static_branch_unlikely(&lru_gen_ever_enabled) && READ_ONCE(lru_gen_is_switching);
+	return static_branch_unlikely(&lru_gen_switching_key);
 }
 
 bool __lru_gen_add_folio(struct lruvec *lruvec, struct folio *folio, bool tail);

@@ -12,11 +12,9 @@
 #include "control.h"
 #include "gens.h"
 
-DEFINE_STATIC_KEY_FALSE(lru_gen_ever_enabled);
-
-/* Read without ordering: a reclaimer that sees a stale pair wastes one pass. */
-bool lru_gen_is_enabled __read_mostly;
-bool lru_gen_is_switching __read_mostly;
+/* A reclaimer that tests them on either side of a switch wastes one pass. */
+DEFINE_STATIC_KEY_FALSE(lru_gen_enabled_key);
+DEFINE_STATIC_KEY_FALSE(lru_gen_switching_key);
 
 static DEFINE_MUTEX(lru_gen_switch_lock);
 static unsigned int current_features __read_mostly;
@@ -113,19 +111,14 @@ static void convert_memcg(struct mem_cgroup *memcg, bool enable)
 	}
 }
 
-static void switch_core(bool enable)
+static void convert_all(bool enable)
 {
 	struct mem_cgroup *memcg;
-
-	static_branch_enable(&lru_gen_ever_enabled);
 
 	/* No lruvec may be made or reparented while the tree is half converted. */
 	guard(lru_gen_nodes)();
 	if (!mem_cgroup_disabled())
 		cgroup_lock();
-
-	WRITE_ONCE(lru_gen_is_switching, true);
-	WRITE_ONCE(lru_gen_is_enabled, enable);
 
 	memcg = mem_cgroup_iter(NULL, NULL, NULL);
 	do {
@@ -133,10 +126,24 @@ static void switch_core(bool enable)
 		memcg = mem_cgroup_iter(NULL, memcg, NULL);
 	} while (memcg);
 
-	WRITE_ONCE(lru_gen_is_switching, false);
-
 	if (!mem_cgroup_disabled())
 		cgroup_unlock();
+}
+
+/*
+ * The keys take the CPU hotplug lock, which nests outside memory hotplug. An lruvec
+ * that is made while they change is complete by the time that it can be converted.
+ */
+static void switch_core(bool enable)
+{
+	static_branch_enable(&lru_gen_switching_key);
+	if (enable)
+		static_branch_enable(&lru_gen_enabled_key);
+	else
+		static_branch_disable(&lru_gen_enabled_key);
+
+	convert_all(enable);
+	static_branch_disable(&lru_gen_switching_key);
 }
 
 void lru_gen_set_features(unsigned int features)

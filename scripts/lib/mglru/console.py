@@ -48,11 +48,6 @@ def stale_breakpoint(log: str) -> bool:
     return bool(trapped and trapped[1] != "cc")
 
 
-def lost_before_init(log: str) -> bool:
-    """Whether that happened before any program ran, so that another boot repeats nothing."""
-    return stale_breakpoint(log) and " as init process" not in log
-
-
 def excerpt(log: str, lines: int = 80) -> str:
     """The part that explains a failure: from just before the first trouble, or else the end."""
     match = _TROUBLE.search(log)

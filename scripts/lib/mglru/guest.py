@@ -13,17 +13,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from mglru import cache, console, host, process
+from mglru import cache, console, emulator, host, process
 from mglru.devices import DEVICES
 from mglru.errors import Error
 from mglru.kernel import Kernel
-from mglru.machine import Machine, disk_aio
+from mglru.machine import Machine
 
 __all__ = ["GuestResult", "Machine", "run", "shell", "stop_all"]
 
 FILES = Path(__file__).with_name("guest_files")
 DEFAULT_TIMEOUT_S = 900
-EMULATOR_RETRIES = 2
 KERNEL_ARGS = ("loglevel=7", "oops=panic", "panic=-1")
 # Without a cache, each path lookup and read is a round trip to the host.
 CACHED_ROOT = "rootflags=version=9p2000.L,trans=virtio,access=any,msize=524288,cache=loose"
@@ -91,42 +90,22 @@ def run(
     command = shlex.join(["env", "--", *map(str, argv)])
     command += "" if piped_input else " </dev/null"
     command += "" if attach else " 2>&1"
-
-    def boot() -> GuestResult:
-        with private_folder() as folder, disks(machine) as drives:
-            script = write_script(folder, machine, command, env or {}, cwd)
-            options = [f"--script-sh=exec {shlex.quote(str(script))}", f"--kopt={CACHED_ROOT}"]
-            qemu = [*drives, "-set", f"chardev.console.path={folder}/console"]
-            virtme = _virtme(kernel, machine, folder, writable, options, qemu)
-            output, timed_out = supervise(virtme, timeout, attach, piped_input)
-            return result(folder, machine, output, timed_out)
-
-    # The first guest would have taken some of the input.
-    return boot() if piped_input else retrying(boot, console.lost_before_init)
+    with private_folder() as folder, disks(machine) as drives:
+        script = write_script(folder, machine, command, env or {}, cwd)
+        options = [f"--script-sh=exec {shlex.quote(str(script))}", f"--kopt={CACHED_ROOT}"]
+        qemu = [*drives, "-set", f"chardev.console.path={folder}/console"]
+        virtme = _virtme(kernel, machine, folder, writable, options, qemu)
+        output, timed_out = supervise(virtme, timeout, attach, piped_input)
+        return result(folder, machine, output, timed_out)
 
 
 def shell(kernel: Kernel, machine: Machine, *, writable: Sequence[Path] = ()) -> GuestResult:
     """Give the terminal to a root shell. The root is uncached, so edits on the host show."""
-
-    def boot() -> GuestResult:
-        with private_folder() as folder, disks(machine) as drives:
-            environment = {"PS1": r"\h:\w\$ "}
-            script = write_script(folder, machine, "bash --norc -i", environment, None)
-            qemu = [*drives, "-set", f"chardev.dmesg.path={folder}/console"]
-            subprocess.run(_virtme(kernel, machine, folder, writable, [f"--shell={script}"], qemu))
-            return result(folder, machine, "", timed_out=False)
-
-    return retrying(boot, console.lost_before_init)
-
-
-def retrying(boot: Callable[[], GuestResult], lost: Callable[[str], bool]) -> GuestResult:
-    """Boot again while the console shows that the guest was `lost` to the emulator."""
-    outcome = boot()
-    for _ in range(EMULATOR_RETRIES):
-        if lost(outcome.console):
-            process.say("QEMU ran a breakpoint that was already gone; booting again")
-            outcome = boot()
-    return outcome
+    with private_folder() as folder, disks(machine) as drives:
+        script = write_script(folder, machine, "bash --norc -i", {"PS1": r"\h:\w\$ "}, None)
+        qemu = [*drives, "-set", f"chardev.dmesg.path={folder}/console"]
+        subprocess.run(_virtme(kernel, machine, folder, writable, [f"--shell={script}"], qemu))
+        return result(folder, machine, "", timed_out=False)
 
 
 def stop_all() -> None:
@@ -158,7 +137,7 @@ def disks(machine: Machine) -> Iterator[list[str]]:
             path = f"/proc/{os.getpid()}/fd/{file.fileno()}"
             process.run("format a guest's disk", [*command, path], env={"PATH": host.SYSTEM_PATH})
             # By default QEMU would pause the guest for good when the host's disk is full.
-            drive = f"if=virtio,format=raw,cache=unsafe,werror=report,aio={disk_aio()}"
+            drive = f"if=virtio,format=raw,cache=unsafe,werror=report,aio={emulator.disk_aio()}"
             options += ["-drive", f"file={path},{drive}"]
         yield options
 
@@ -205,7 +184,7 @@ def _virtme(
 ) -> list[str]:
     """The command line. It names virtme-run, since vng would pass our paths through a shell."""
     # virtme-run forks QEMU and leaves it running when it is itself stopped.
-    launcher = shlex.join([*process.TIED_TO_PARENT, "qemu-system-x86_64"])
+    launcher = shlex.join([*process.TIED_TO_PARENT, emulator.PROGRAM])
     cache.update(folder / "qemu", f'#!/bin/sh\nexec {launcher} "$@"\n'.encode(), 0o755)
     for name in ("systemd-tmpfiles", "udevadm"):
         cache.update(folder / name, (FILES / name).read_bytes(), 0o755)

@@ -1,15 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """The virtual hardware of a guest."""
 
-import functools
 import os
 import platform
 import re
-import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from mglru import emulator
 from mglru.devices import DEVICES, backing_mib
 from mglru.errors import Error
 
@@ -74,6 +73,13 @@ class Machine:
             return not self.icount and kvm_works()
         return self.accelerator == "kvm"
 
+    @property
+    def host_threads(self) -> int:
+        """The threads that run its CPUs."""
+        if self.cpus == 1 or self.uses_kvm:
+            return self.cpus
+        return 1 if self.icount or not emulator.runs_cpus_in_parallel() else self.cpus
+
     def qemu_options(self) -> list[str]:
         tiers = self.tier_options() if self.tiered else []
         if self.uses_kvm:
@@ -81,6 +87,7 @@ class Machine:
         plugin = ",".join(word.replace(",", ",,") for word in self.plugin)
         return [
             *tiers,
+            *(("-accel", "tcg,thread=single") if self.host_threads < self.cpus else ()),
             # Emulation is slowed by a fifth level of page tables, by byte-wise string copies,
             # and by handing each disk request to another thread.
             *("-cpu", "max,-la57,-erms,-fsrm"),
@@ -140,12 +147,3 @@ def kvm_works() -> bool:
         and os.access("/dev/kvm", os.R_OK | os.W_OK)
         and bool(re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text()))
     )
-
-
-@functools.cache
-def disk_aio() -> str:
-    """io_uring, which is much the fastest, unless this QEMU lacks it or the host forbids it."""
-    drive = f"if=none,format=raw,readonly=on,aio=io_uring,file={__file__.replace(',', ',,')}"
-    qemu = ["qemu-system-x86_64", "-M", "none", "-display", "none", "-monitor", "stdio"]
-    probe = subprocess.run([*qemu, "-drive", drive], input=b"quit\n", capture_output=True)
-    return "threads" if probe.returncode or probe.stderr else "io_uring"

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from mglru import cli, console, guest
+from mglru import cli, console, emulator, guest
 from mglru.errors import Error
 from mglru.testing import command, host_suites, jobs, results
 from mglru.testing.jobs import Job
@@ -193,18 +193,15 @@ STALE = "[    1.0] Oops: int3: 0000 [#1] SMP\n[    1.0] Code: 53 66 <90> e8\n"
 
 
 @pytest.mark.parametrize(
-    ("consoles", "boots"),
-    [
-        ([STALE, "", ""], 2),
-        ([STALE] * 4, 3),
-        (["[    0.9] Run /init as init process\n" + STALE, ""], 1),
-        ([STALE.replace("66", "cc"), ""], 1),
-    ],
+    ("version", "accelerator", "threads"),
+    [("7.2.22", "tcg", 1), ("8.0.4", "tcg", 1), ("8.1.0", "tcg", 4),
+    ("10.0.2", "tcg", 4), ("7.2.22", "kvm", 4)],
 )
-def test_a_boot_is_repeated_only_if_the_emulator_lost_it_before_init(consoles, boots):
-    outcomes = [guest.GuestResult(None, "", log, (), False) for log in consoles]
-    last = guest.retrying(iter(outcomes).__next__, console.lost_before_init)
-    assert last is outcomes[boots - 1]
+def test_cpus_share_a_thread_where_qemu_runs_stale_code(monkeypatch, version, accelerator, threads):
+    monkeypatch.setattr(emulator, "version", lambda: version)
+    machine = guest.Machine(cpus=4, accelerator=accelerator)
+    assert machine.host_threads == threads
+    assert ("tcg,thread=single" in machine.qemu_options()) == (threads == 1)
 
 
 @pytest.mark.parametrize(

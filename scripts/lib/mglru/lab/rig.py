@@ -12,7 +12,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from mglru import cache, console, guest, host, process
+from mglru import cache, console, emulator, guest, host, process
 from mglru.errors import Error
 from mglru.kernel import Kernel
 from mglru.lab import output, runfile
@@ -42,13 +42,12 @@ def cpu_model() -> str:
 
 def describe_host(accelerator: str) -> runfile.Host:
     host.require(host.BOOT)
-    qemu = process.run("run QEMU", ["qemu-system-x86_64", "--version"])
     return runfile.Host(
         cpu=cpu_model(),
         cores=os.cpu_count() or 1,
         accelerator="kvm" if Machine(accelerator=accelerator).uses_kvm else "tcg",
         tools={
-            "QEMU": qemu.partition(" version ")[2].split()[0],
+            "QEMU": emulator.version(),
             "virtme-ng": version("virtme-ng"),
         },
     )

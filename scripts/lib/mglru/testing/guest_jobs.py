@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from mglru import console, guest, process, rootfs, standalone
+from mglru import guest, process, rootfs, standalone
 from mglru.arch import NATIVE
 from mglru.errors import Error
 from mglru.guest import GuestResult, Machine
@@ -63,8 +63,7 @@ def job(
         argv, start = coverage.saving(argv, counters), partial(guest.run, writable=[counters])
 
     def run() -> list[Result]:
-        boot = partial(start, kernel, machine, argv, timeout=timeout, env=env or {}, cwd=cwd)
-        outcome = boot() if machine.uses_kvm else guest.retrying(boot, console.stale_breakpoint)
+        outcome = start(kernel, machine, argv, timeout=timeout, env=env or {}, cwd=cwd)
         results = parse(outcome)
         if kernel.has("KCSAN"):
             results.append(races.verdict(outcome.console, races.engine_functions(kernel)))
@@ -77,4 +76,4 @@ def job(
             results.append(Result(f"{name}: exit status", "failed", detail))
         return results
 
-    return Job(suite, name, run, machine.cpus)
+    return Job(suite, name, run, machine.host_threads if kernel.arch.is_x86 else machine.cpus)

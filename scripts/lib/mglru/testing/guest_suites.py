@@ -17,8 +17,6 @@ from mglru.testing.jobs import Job
 from mglru.testing.results import Result, excuse
 
 ENABLED = "/sys/kernel/mm/lru_gen/enabled"
-# The first and the last cpuset patch the kernel's text, which QEMU 7.2 can get wrong.
-NO_CPUSETS = "echo -cpuset >/sys/fs/cgroup/cgroup.subtree_control"
 
 
 def kunit(context: Context) -> Iterator[Job]:
@@ -55,7 +53,7 @@ def kselftest(context: Context) -> Iterator[Job]:
         "kselftest",
         "run_vmtests.sh",
         machine,
-        ["sh", "-c", f"{NO_CPUSETS} && exec ./run_vmtests.sh -n -t lru_gen"],
+        ["./run_vmtests.sh", "-n", "-t", "lru_gen"],
         parse,
         timeout=1800,
         cwd=folder,
@@ -148,6 +146,7 @@ def torture(context: Context) -> Iterator[Job]:
     built = programs.scenario_programs()
     argv = ["python3", "-S", str(programs.SCENARIOS / "run_torture.py")]
     argv += [f"--seconds={args.seconds}", f"--seed={args.seed}"]
+    argv += ["--classic"] if args.classic else []
     # Enough for a whole memory block on each node, below what the kernel reserves at its top.
     arguments = ("movablecore=540M", "UNSWAPPED_INIT=y")
     machine = Machine(1024, cpus=4, nodes=2, swap="disk", swap_mib=256, kernel_args=arguments)

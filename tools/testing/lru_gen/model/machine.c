@@ -14,7 +14,7 @@ int vm_swappiness = 60;
 unsigned long jiffies;
 
 /* What switch.c would hold: the engine is on, with every feature. */
-bool lru_gen_ever_enabled = true, lru_gen_is_enabled = true, lru_gen_is_switching;
+bool lru_gen_enabled_key = true, lru_gen_switching_key;
 
 unsigned int lru_gen_features(void)
 {

@@ -126,6 +126,7 @@ typedef spinlock_t local_lock_t;
 
 #define DECLARE_STATIC_KEY_FALSE(key)	extern bool key
 #define static_branch_unlikely(key)	(*(key))
+#define static_branch_maybe(config, key) (*(key))
 
 #define HZ	250
 
