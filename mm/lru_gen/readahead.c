@@ -76,6 +76,28 @@ static bool was_read_in_vain(struct address_space *mapping, pgoff_t index)
 	return !lru_gen_read_token(&shadow, 0).used;
 }
 
+/* Narrow the window from @start to before @end, which stays around @index. */
+static void leave_out_vain(struct address_space *mapping, pgoff_t index, bool text, pgoff_t *start,
+			   pgoff_t *end)
+{
+	pgoff_t edge = index;
+
+	while (edge > *start && !was_read_in_vain(mapping, edge - 1))
+		edge--;
+	*start = edge;
+
+	if (text) {
+		edge = *end;
+		while (edge > index + 1 && was_read_in_vain(mapping, edge - 1))
+			edge--;
+	} else {
+		edge = index + 1;
+		while (edge < *end && !was_read_in_vain(mapping, edge))
+			edge++;
+	}
+	*end = edge;
+}
+
 /**
  * lru_gen_limit_guess - Narrow the window that a fault is about to read.
  * @mapping: The file.
@@ -97,24 +119,19 @@ void lru_gen_limit_guess(struct address_space *mapping, struct file_ra_state *ra
 	const struct file_ra_state asked = data_race(*ra);
 	unsigned int misses = text ? 0 : asked.mmap_miss;
 	unsigned int halvings = min(misses / LRU_GEN_MISSES_TO_HALVE, BITS_PER_LONG - 1);
-	pgoff_t start = index, end = index + 1, first, last;
 	unsigned long room = reader_room(), size;
 	bool pressed = reader_is_pressed();
 	bool fits = i_size_read(mapping->host) >> PAGE_SHIFT <= room;
+	pgoff_t start, end;
 
 	if (!LRU_GEN_LIMIT_GUESSES || (fits && !pressed))
 		return;
 
 	size = umin(room / LRU_GEN_GUESS_SHARE >> (fits ? 0 : halvings), asked.size);
-	first = clamp(asked.start, index - min(index, size / 2), index);
-	last = min(asked.start + asked.size, first + size);
-
-	while (start > first && !(pressed && was_read_in_vain(mapping, start - 1)))
-		start--;
-	while (last > end && pressed && text && was_read_in_vain(mapping, last - 1))
-		last--;
-	while (end < last && !(pressed && !text && was_read_in_vain(mapping, end)))
-		end++;
+	start = clamp(asked.start, index - min(index, size / 2), index);
+	end = max(min(asked.start + asked.size, start + size), index + 1);
+	if (pressed)
+		leave_out_vain(mapping, index, text, &start, &end);
 
 	start = mapping_align_index(mapping, start);
 	end = round_up(end, mapping_min_folio_nrpages(mapping));
