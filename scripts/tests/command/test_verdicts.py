@@ -194,8 +194,13 @@ STALE = "[    1.0] Oops: int3: 0000 [#1] SMP\n[    1.0] Code: 53 66 <90> e8\n"
 
 @pytest.mark.parametrize(
     ("version", "accelerator", "threads"),
-    [("7.2.22", "tcg", 1), ("8.0.4", "tcg", 1), ("8.1.0", "tcg", 4),
-    ("10.0.2", "tcg", 4), ("7.2.22", "kvm", 4)],
+    [
+        ("7.2.22", "tcg", 1),
+        ("8.0.4", "tcg", 1),
+        ("8.1.0", "tcg", 4),
+        ("10.0.2", "tcg", 4),
+        ("7.2.22", "kvm", 4),
+    ],
 )
 def test_cpus_share_a_thread_where_qemu_runs_stale_code(monkeypatch, version, accelerator, threads):
     monkeypatch.setattr(emulator, "version", lambda: version)
