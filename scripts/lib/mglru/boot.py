@@ -4,12 +4,16 @@
 import argparse
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 
+from harness.options import mebibytes
 from mglru import guest, options, process
 from mglru.devices import DEVICES
 from mglru.errors import Error
 from mglru.machine import SWAP_KINDS, Machine
+
+MAX_SIZE_TIB = 64
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_image(parser)
     options.add_accelerator(parser)
     add = parser.add_argument
-    size = options.mebibytes
+    size = partial(mebibytes, least=0)
     add("--memory", type=size, default="1G", metavar="SIZE", help="default: %(default)s")
     add("--cpus", type=int, metavar="N", help="default: 2, or 1 with --device")
     add("--nodes", type=int, default=1, metavar="N", help="NUMA nodes (default: %(default)s)")
@@ -72,6 +76,8 @@ def main(args: argparse.Namespace) -> int:
     )
     if not args.argv and not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise Error("a shell needs a terminal; give a command instead: boot -- COMMAND")
+    if max(args.memory, args.swap_size, args.disk_size) >= MAX_SIZE_TIB << 20:
+        raise Error(f"a size must be below {MAX_SIZE_TIB} TiB; a plain number counts MiB")
     if args.timeout < 0:
         raise Error("--timeout cannot be negative")
     for folder in args.rwdir:

@@ -2,20 +2,11 @@
 """Command-line options that several commands share."""
 
 import argparse
-import re
 from pathlib import Path
 
 from mglru import kconfig, kernel
 from mglru.errors import Error
 from mglru.machine import ACCELERATORS
-
-
-def mebibytes(text: str) -> int:
-    """Parse a size such as 512, 512M or 2GiB."""
-    match = re.fullmatch(r"(\d{1,7})(?:([mg])(?:i?b)?)?", text.strip().lower())
-    if not match:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a size such as 512M or 2G")
-    return int(match[1]) << (10 if match[2] == "g" else 0)
 
 
 def add_source(parser: argparse.ArgumentParser) -> None:

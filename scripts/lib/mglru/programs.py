@@ -6,12 +6,11 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from mglru import cache, host, process
+from mglru import SCENARIOS, cache, host, process
 from mglru.arch import NATIVE
 from mglru.kernel import Workspace
 
 SELFTESTS = "tools/testing/selftests"
-SCENARIOS = cache.REPOSITORY / SELFTESTS / "mm/lru_gen"
 RUN_SCENARIO = SCENARIOS / "run_scenario.py"
 # For a guest. The scenarios need no site-packages, and looking for them is slow under emulation.
 SCENARIO_COMMAND = ("python3", "-S", str(RUN_SCENARIO))

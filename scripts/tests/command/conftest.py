@@ -43,7 +43,7 @@ def linux(real_base, tmp_path):
 def clone(tmp_path):
     """The command, at an awkward path, with a tiny patchset in place of the real one."""
     root = tmp_path / "a clone's $HOME"
-    for folder in ("scripts/lib", "scripts/config"):
+    for folder in ("scripts/lib", "scripts/config", "tools/testing/selftests/mm/lru_gen/harness"):
         shutil.copytree(cache.REPOSITORY / folder, root / folder)
     for name in ("scripts/mglru", "pyproject.toml"):
         shutil.copy(cache.REPOSITORY / name, root / name)

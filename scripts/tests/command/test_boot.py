@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """boot, with real guests."""
 
+import argparse
 import os
 import pty
 import select
@@ -12,7 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from mglru import cache, guest, options
+from mglru import cache, guest
+from mglru.boot import add_arguments
 from mglru.machine import Machine
 
 
@@ -108,6 +110,7 @@ def test_the_shell_takes_commands_and_dies_with_the_command(real_kernel, private
     [
         (["--memory=lots"], "'lots' is not a size"),
         (["--memory=1M"], "at least 96 MiB"),
+        (["--memory=536870912"], "a plain number counts MiB"),
         (["--cpus=9"], "1 to 8 CPUs"),
         (["--icount", "--accel=kvm"], "TCG to count instructions"),
         (["--append=a='b"], "--append: No closing quotation"),
@@ -124,9 +127,10 @@ def test_bad_options_are_refused_before_any_build(mglru, private_cache, argument
 
 
 def test_sizes_are_read_as_people_write_them():
-    assert [options.mebibytes(size) for size in ("512", "512m", "2G", "2GiB")] == [512] * 2 + [
-        2048
-    ] * 2
+    parser = argparse.ArgumentParser()
+    add_arguments(parser)
+    sizes = {"512": 512, "512m": 512, "512MB": 512, "2G": 2048, " 2GiB": 2048, "0": 0}
+    assert {size: parser.parse_args(["--disk-size", size]).disk_size for size in sizes} == sizes
 
 
 def test_a_folder_that_the_guest_would_cover_stays_visible(real_kernel, monkeypatch):

@@ -6,12 +6,12 @@ import subprocess
 
 import pytest
 
+from harness import replayer
 from mglru import environment
 from mglru.errors import Error
 from mglru.lab import runfile
 from mglru.lab.suite import Selection, snapshot
 from mglru.simulate import build, replays
-from mglru.simulate.scenario import replayer
 
 SMALL = ("--scale", "0.0625")
 # Six laps over twice the memory.

@@ -2,11 +2,12 @@
 """`mglru bench`: measure the policies side by side, and save the raw run."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from harness.options import integer
 from mglru import kernel, options
 from mglru.errors import Error
 from mglru.kernel import Kernel
@@ -158,14 +159,14 @@ def _parser(suite: Suite) -> ArgumentParser:
     )
     add(
         "--points",
-        type=_between(1, MAX_POINTS),
+        type=integer(1, MAX_POINTS),
         default=1,
         metavar="N",
         help="for each case and policy; intervals need two or more (default: 1)",
     )
     add(
         "--seed",
-        type=_between(0, MAX_SEED),
+        type=integer(0, MAX_SEED),
         default=1,
         metavar="N",
         help="of the first point; the others count up from it (default: 1)",
@@ -173,7 +174,7 @@ def _parser(suite: Suite) -> ArgumentParser:
     add("--size", type=str.lower, choices=("test", "quick", "full"), default="quick")
     add(
         "--jobs",
-        type=_between(1, 4096),
+        type=integer(1, 4096),
         default=1,
         metavar="N",
         help="guests at once, as far as there are cores for their CPUs (default: 1)",
@@ -207,15 +208,6 @@ def _policies(text: str) -> tuple[Policy, ...]:
     if unknown := [name for name in names if name not in POLICIES]:
         raise ArgumentTypeError(f"no policy {unknown[0]!r}; choose from {', '.join(POLICIES)}")
     return tuple(policy for policy in POLICIES if policy in names)
-
-
-def _between(low: int, high: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.isdecimal() and low <= int(text) <= high):
-            raise ArgumentTypeError(f"{text!r} is not a whole number from {low} to {high}")
-        return int(text)
-
-    return parse
 
 
 def _kernel(args: Namespace, policy: Policy) -> Kernel:

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mglru import cache, host, process, programs
+from mglru import SCENARIOS, cache, host, process, programs
 from mglru.errors import Error
 from mglru.lab.runfile import Case
 
-SOURCE = programs.SCENARIOS
+SOURCE = SCENARIOS
 PYTHON = programs.SCENARIO_COMMAND[:-1]
 SUFFIXES = (".py", ".c", ".h", ".java")
 # A group that spans scenarios, and so may stand in the place of one.

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptio
 from collections.abc import Sequence
 from pathlib import Path
 
+from harness import options
 from mglru import host
 from mglru.errors import Error
 from mglru.lab import comma_list
@@ -13,7 +14,6 @@ from mglru.lab.bench import MAX_POINTS, MAX_SEED
 from mglru.lab.runfile import Simulation
 from mglru.lab.suite import Selection, split
 from mglru.simulate.replays import SCENARIO
-from mglru.simulate.scenario import options
 from mglru.simulate.survey import ONE_CGROUP, REFERENCES
 
 USAGE = """mglru simulate [OPTION...] [CASES] [REPLAY'S OPTION...]

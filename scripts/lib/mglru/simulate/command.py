@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
+from harness import model
 from mglru import cache
 from mglru.errors import Error
 from mglru.lab.runfile import Simulation
@@ -14,7 +15,6 @@ from mglru.simulate import arguments, build, mixes, record, replays, rules, surv
 from mglru.simulate.mixes import Mix
 from mglru.simulate.program import Simulator
 from mglru.simulate.replays import SCENARIO
-from mglru.simulate.scenario import model
 from mglru.simulate.trials import Trial
 
 CORPUS_CASES = (

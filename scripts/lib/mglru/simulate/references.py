@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness import replayer
 from mglru import cache, environment, process
 from mglru.errors import Error
 from mglru.lab.runfile import LRU_MISSES
 from mglru.lab.suite import Suite
 from mglru.simulate import replays
 from mglru.simulate.replays import Replay
-from mglru.simulate.scenario import replayer
 
 OPTIMAL_MISSES = "optimal_misses"
 # By metric, libCacheSim's name.

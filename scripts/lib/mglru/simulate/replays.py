@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 from functools import cache as remember
 from pathlib import Path
 
+from harness import cli, model, replayer
 from mglru import cache
 from mglru.errors import Error
 from mglru.lab.runfile import Case
 from mglru.lab.suite import Selection, Suite
 from mglru.simulate import world
-from mglru.simulate.scenario import cli, model, replay, replayer
+from scenarios import replay
 
 SCENARIO = "replay"
 # What the scenario sets for --large-folios.

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from mglru import guest, host, process, programs, rootfs
+from mglru import SCENARIOS, guest, host, process, programs, rootfs
 from mglru.arch import ARCHES
 from mglru.guest import GuestResult, Machine
 from mglru.testing.context import Context
@@ -144,7 +144,7 @@ def torture(context: Context) -> Iterator[Job]:
         yield Job("torture", "torture", lambda: [skip])
         return
     built = programs.scenario_programs()
-    argv = ["python3", "-S", str(programs.SCENARIOS / "run_torture.py")]
+    argv = ["python3", "-S", str(SCENARIOS / "run_torture.py")]
     argv += [f"--seconds={args.seconds}", f"--seed={args.seed}"]
     argv += ["--classic"] if args.classic else []
     # Enough for a whole memory block on each node, below what the kernel reserves at its top.
@@ -167,5 +167,5 @@ def torture(context: Context) -> Iterator[Job]:
         timeout=args.seconds + guest.DEFAULT_TIMEOUT_S,
         env={"LRU_GEN_TEST_BIN": str(built)},
         root=rootfs.unpacked(context.kernel.arch.debian_name, "stress-ng"),
-        needs=[programs.SCENARIOS, built],
+        needs=[SCENARIOS, built],
     )

@@ -27,10 +27,10 @@ def integer(low: int, high: int) -> Callable[[str], int]:
 positive = integer(1, 2**31 - 1)
 
 
-def mebibytes(text: str) -> int:
+def mebibytes(text: str, least: int = 1) -> int:
     """An argparse type for sizes such as 64, 64M, 64MiB or 2G; gives MiB."""
     size = text.strip().upper().removesuffix("B").removesuffix("I")
     digits = size[:-1] if size.endswith(("M", "G")) else size
-    if not digits.isdecimal() or int(digits) == 0:
+    if not digits.isdecimal() or int(digits) < least:
         raise ArgumentTypeError(f"{text!r} is not a size such as 64M or 2G")
     return int(digits) * (1024 if size.endswith("G") else 1)
