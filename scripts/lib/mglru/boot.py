@@ -7,11 +7,12 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from harness.model import SWAP_KINDS
 from harness.options import mebibytes
 from mglru import guest, options, process
 from mglru.devices import DEVICES
 from mglru.errors import Error
-from mglru.machine import SWAP_KINDS, Machine
+from mglru.machine import Machine
 
 MAX_SIZE_TIB = 64
 

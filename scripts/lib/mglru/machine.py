@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.model import SWAP_KINDS
 from mglru import emulator
 from mglru.devices import DEVICES, backing_mib
 from mglru.errors import Error
 
-SWAP_KINDS = ("none", "zram", "disk")
 ACCELERATORS = ("auto", "kvm", "tcg")
 MIN_MEMORY_MIB = 96
 MIN_DISK_MIB = 16
@@ -22,6 +22,8 @@ MAX_NODES = 8
 
 @dataclass(frozen=True)
 class Machine:
+    """A guest that this host can boot. A scenario's own Machine may ask for a larger one."""
+
     memory_mib: int = 1024
     cpus: int = 1
     # Memory is split evenly and CPUs are dealt out in turn, so a node may have no CPU.

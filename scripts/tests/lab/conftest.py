@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from harness.model import Machine
 from mglru import cli, guest, kernel
 from mglru.lab import rig, runfile, workloads
-from mglru.lab.runfile import Case, Host, Kernel, Machine, Metric, Point, Run
+from mglru.lab.runfile import Case, Host, Kernel, Metric, Point, Run
 
 METRICS = [
     Metric(name="misses", unit="pages", better="lower", kind="counter"),
@@ -17,9 +18,7 @@ METRICS = [
     Metric(name="optimal_misses", unit="pages", better="lower", kind="reference"),
     Metric(name="oom_kills", unit="kills", better="lower", kind="counter"),
 ]
-MACHINE = Machine(
-    memory_mib=256, cpus=1, nodes=1, swap="none", swap_mib=0, disk_mib=64, icount=False, timeout_s=9
-)
+MACHINE = Machine(disk_mib=64, timeout_s=9)
 
 
 def host(accelerator="tcg"):

@@ -32,7 +32,7 @@ def counted(make_run):
         run = runfile.load(path)
         run.host = run.host.model_copy(update=host)
         for case in run.cases:
-            case.machine.device, case.machine.swap = device, swap
+            case.machine = case.machine._replace(device=device, swap=swap)
             if match := re.fullmatch(r"(.*)@(\d+)M", case.case):
                 case.sweep, case.limit_mib = match[1], int(match[2])
         runfile.save(run, path)

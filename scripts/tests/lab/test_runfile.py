@@ -51,6 +51,8 @@ def test_a_file_saved_on_windows(mglru, tmp_path):
 
 def test_unknown_fields_are_ignored(mglru, edited):
     assert mglru("report", edited(lambda run: run.update(new=1))) == mglru("report", STORED)
+    later = edited(lambda run: run["cases"][0]["machine"].update(new=1))
+    assert runfile.load(later) == runfile.load(STORED)
 
 
 @pytest.mark.parametrize(
@@ -66,6 +68,8 @@ def test_unknown_fields_are_ignored(mglru, edited):
         (lambda run: run["points"][2]["measured"].update(a=float("nan")), "points.2.measured.a: "),
         (lambda run: run["points"].append(run["points"][0]), "repeats an earlier point"),
         (lambda run: run.update(points=[]), "no finished point"),
+        (lambda run: run["cases"][0]["machine"].pop("cpus"), "cases.0.machine.cpus: "),
+        (lambda run: run["cases"][0]["machine"].update(cpus="1"), "cases.0.machine.cpus: "),
         (lambda run: run["cases"][0].update(metrics=[]), "cases.0.metrics: "),
         (lambda run: run["cases"][0]["metrics"][0].update(kind="reference"), "cases.0: the first"),
     ],

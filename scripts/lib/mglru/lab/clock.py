@@ -2,7 +2,7 @@
 """What figures from the counted clock are a model of. Every table and plot of them says so."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from mglru.devices import DEVICES
 from mglru.lab.compare import Result
@@ -22,7 +22,7 @@ def models(results: Iterable[Result]) -> list[str]:
     ]
 
 
-def _storage(name: str, swaps: set[str]) -> str:
+def _storage(name: str, swaps: Collection[str]) -> str:
     # A later release may have saved a device that this one does not know.
     device = f"a device of {DEVICES[name].description}" if name in DEVICES else f"the device {name}"
     if not swaps:

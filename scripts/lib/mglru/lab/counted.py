@@ -37,7 +37,7 @@ def apply(args: Namespace, cases: list[Case]) -> None:
     if wide := [case.name for case in cases if case.machine.cpus > 1]:
         raise Error(f"the counted clock has one CPU, and these need more: {', '.join(wide)}")
     for case in cases:
-        case.machine.icount, case.machine.device = True, args.device or DEFAULT_DEVICE
+        case.machine = case.machine._replace(icount=True, device=args.device or DEFAULT_DEVICE)
         # A program's counters lead only for want of a clock that can be trusted.
         if case.limit_mib is not None:
             case.metrics.sort(key=lambda metric: metric.name != "throughput")

@@ -62,8 +62,7 @@ def describe_kernel(kernel: Kernel, *, patched: bool) -> runfile.Kernel:
 def machine_for(case: Case, accelerator: str) -> Machine:
     try:
         machine = Machine(
-            **case.machine.model_dump(exclude={"timeout_s"}),
-            accelerator="tcg" if case.machine.icount else accelerator,
+            **case.hardware, accelerator="tcg" if case.machine.icount else accelerator
         )
     except Error as error:
         raise Error(f"{case.name}: {error}; run it directly on a machine of its size") from error

@@ -9,10 +9,19 @@ import os
 import secrets
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    ValidationError,
+    model_validator,
+)
 
+from harness.model import Machine
 from mglru.errors import Error
 
 FORMAT = 1
@@ -88,17 +97,11 @@ class Metric(Record):
     ranked: bool = True
 
 
-class Machine(Record):
-    memory_mib: int
-    cpus: int
-    nodes: int
-    swap: str
-    swap_mib: int
-    disk_mib: int
-    icount: bool
-    timeout_s: int
-    # On the counted clock, the model of what holds files and swap. Else the host does.
-    device: str | None = None
+def _machine_fields(stored: object) -> object:
+    """As for a Record: ignore a later release's fields, and make up no size that is missing."""
+    if not isinstance(stored, dict):
+        return stored
+    return {name: stored.get(name) for name in Machine._fields}
 
 
 class Case(Record):
@@ -107,7 +110,7 @@ class Case(Record):
     groups: list[str] = []
     argv: Annotated[list[str], Field(min_length=1)]
     inputs: dict[str, str] = {}
-    machine: Machine
+    machine: Annotated[Machine, BeforeValidator(_machine_fields), PlainSerializer(Machine._asdict)]
     programs: list[str] = []
     metrics: Annotated[list[Metric], Field(min_length=1)]
     # Cases that differ only in the memory that they get have one name here.
@@ -130,11 +133,14 @@ class Case(Record):
         return self.machine.device is not None
 
     @property
+    def hardware(self) -> dict[str, Any]:
+        return {key: value for key, value in self.machine._asdict().items() if key != "timeout_s"}
+
+    @property
     def identity(self) -> str:
         """Equal for cases that do the same work. An input counts by content, not by path."""
         argv = [self.inputs.get(word, word) for word in self.argv]
-        machine = self.machine.model_dump(exclude={"timeout_s"})
-        return json.dumps([argv, machine], sort_keys=True)
+        return json.dumps([argv, self.hardware], sort_keys=True)
 
 
 class Point(Record):

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 if TYPE_CHECKING:
     from harness.run import Run
@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 MIB = 1 << 20
 PAGE_SIZE = os.sysconf("SC_PAGE_SIZE")
 PAGES_PER_MIB = MIB // PAGE_SIZE
+
+Swap = Literal["none", "zram", "disk"]
+SWAP_KINDS = get_args(Swap)
 
 
 class BadInput(Exception):
@@ -32,16 +35,18 @@ class WrongData(Exception):
 
 
 class Machine(NamedTuple):
-    """The guest that a case is sized for."""
+    """The guest that a case is sized for. Saved runs hold these fields, so rename none."""
 
     memory_mib: int = 256
     cpus: int = 1
     nodes: int = 1
-    swap: Literal["none", "zram", "disk"] = "none"
+    swap: Swap = "none"
     swap_mib: int = 0
     disk_mib: int = 256
     icount: bool = False
     timeout_s: int = 600
+    # A model of what holds files and swap, which whoever boots the guest may choose.
+    device: str | None = None
 
 
 class Metric(NamedTuple):

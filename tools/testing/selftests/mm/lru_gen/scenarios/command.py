@@ -23,7 +23,7 @@ from functools import partial
 
 from harness import clock, counters, programs, workload
 from harness.jail import Jail, interpreters
-from harness.model import OOM_KILLS, BadInput, Case, Failure, Machine, Metric
+from harness.model import OOM_KILLS, SWAP_KINDS, BadInput, Case, Failure, Machine, Metric
 from harness.options import integer, mebibytes, positive
 from harness.run import Run
 from harness.transcript import Transcript, find_figure
@@ -45,7 +45,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--memory", type=mebibytes, default=256, metavar="SIZE", help="the limit; default: 256M")
     add("--machine-wide", action="store_true", help="leave only --memory free, and set no limit")
     add("--swappiness", type=integer(0, 200), default=60, metavar="N", help="default: 60")
-    add("--swap", choices=("none", "zram", "disk"), default="zram", help="default: zram")
+    add("--swap", choices=SWAP_KINDS, default="zram", help="default: zram")
     add("--name", type=case_name, help="of the case; default: the program's")
     add("--set-up", metavar="SCRIPT", help="for sh, first: outside the limit and the figures")
     add("--warm-up", metavar="SCRIPT", help="for sh, next: under the limit, outside the figures")
