@@ -6,7 +6,7 @@ from argparse import Namespace
 
 import pytest
 
-from harness import counters, fio, verdict
+from harness import counters, fio, listing, verdict
 from harness.model import MIB, Case, Failure, Machine, Metric, Skip, WrongData
 
 
@@ -15,7 +15,7 @@ def judge(monkeypatch, capsys):
     """Runs a case that moves the given counters and then does what body does."""
     state = dict.fromkeys(("oom_kill", "pgsteal_anon", "pgsteal_file", "evicted"), 0)
     monkeypatch.setattr(counters, "vmstat", state.copy)
-    monkeypatch.setattr(counters, "engine_evictions", lambda: state["evicted"])
+    monkeypatch.setattr(listing, "engine_evictions", lambda: state["evicted"])
     monkeypatch.setattr(verdict, "check_machine", lambda _machine: None)
 
     def run(body, expect_engine=False, **events):

@@ -5,9 +5,7 @@ import os
 import time
 from contextlib import suppress
 
-from harness.model import PAGE_SIZE, Failure
-
-LRU_GEN_FULL = "/sys/kernel/debug/lru_gen_full"
+from harness.model import PAGE_SIZE
 
 
 def read_text(path: str) -> str:
@@ -57,15 +55,6 @@ def read_requests() -> int:
 def pages_reclaimed(events: dict[str, int]) -> int:
     """Pages taken by global and cgroup reclaim in a vmstat interval."""
     return events["pgsteal_anon"] + events["pgsteal_file"]
-
-
-def engine_evictions() -> int:
-    """Pages that the multi-generational LRU has reclaimed since boot."""
-    rows = [line.split() for line in read_text(LRU_GEN_FULL).splitlines()]
-    evicted = [int(row[1]) + int(row[2]) for row in rows if row[:1] == ["evicted"]]
-    if not evicted:
-        raise Failure(f'{LRU_GEN_FULL} has no "evicted" row: the kernel is not patched')
-    return sum(evicted)
 
 
 def process_ids() -> list[int]:

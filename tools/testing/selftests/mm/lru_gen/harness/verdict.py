@@ -8,7 +8,7 @@ from argparse import Namespace
 from contextlib import ExitStack
 from subprocess import CalledProcessError
 
-from harness import counters, programs
+from harness import counters, listing, programs
 from harness.model import Case, Failure, Machine, Skip, WrongData
 from harness.run import Run, comment
 
@@ -39,7 +39,7 @@ def run_and_judge(run: Run) -> None:
         if not programs.on_path(program):
             raise Skip(f"{program} is not on PATH")
 
-    evictions_before = counters.engine_evictions() if expect_engine else 0
+    evictions_before = listing.engine_evictions() if expect_engine else 0
     before = counters.vmstat()
     try:
         case.body(run)
@@ -60,7 +60,7 @@ def run_and_judge(run: Run) -> None:
             if metric.name not in run.reported:
                 run.invalid(f"{metric.name} was not measured")
     if expect_engine:
-        evicted = counters.engine_evictions() - evictions_before
+        evicted = listing.engine_evictions() - evictions_before
         comment(f"the engine evicted {evicted} pages; the kernel reclaimed {reclaimed}")
         if evicted < ENGINE_SHARE * reclaimed:
             raise Failure("reclaim did not go through the multi-generational LRU")

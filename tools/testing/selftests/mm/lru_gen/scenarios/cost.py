@@ -21,11 +21,11 @@ from functools import partial
 
 from harness import counters
 from harness.cgroup import Cgroup
+from harness.listing import LRU_GEN, youngest_seqs
 from harness.model import PAGES_PER_MIB, Case, Failure, Machine, Metric, Skip
 from harness.replayer import KINDS, AccessString, Replay, Stream, prepare_to_count
 from harness.run import Run
 
-LRU_GEN = "/sys/kernel/debug/lru_gen"
 ENABLED = "/sys/kernel/mm/lru_gen/enabled"
 REGION_MIB = 96
 REGION_PAGES = REGION_MIB * PAGES_PER_MIB
@@ -71,16 +71,8 @@ def reclaim(kind: str, run: Run) -> None:
 
 def aging_commands(cgroup: Cgroup) -> str:
     """What opens a generation for the cgroup on every node."""
-    youngest: dict[str, str] = {}
-    memcg = node = ""
-    for first, second, *_ in map(str.split, counters.read_text(LRU_GEN).splitlines()):
-        if first == "memcg":
-            memcg = second
-        elif first == "node":
-            node = second
-        elif memcg == str(cgroup.id):
-            youngest[node] = first
-    return "\n".join(f"+ {cgroup.id} {node} {seq} 1 1" for node, seq in youngest.items())
+    seqs = youngest_seqs().items()
+    return "\n".join(f"+ {lruvec} {seq} 1 1" for lruvec, seq in seqs if lruvec.memcg == cgroup.id)
 
 
 def age(kind: str, run: Run) -> None:

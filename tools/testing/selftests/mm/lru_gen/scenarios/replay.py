@@ -37,6 +37,7 @@ from typing import Literal
 
 from harness import clock, counters, replayer
 from harness.disk import move_to_ram_disk
+from harness.listing import LRU_GEN_FULL
 from harness.model import MIB, PAGES_PER_MIB, BadInput, Case, Machine, Metric
 from harness.options import by_size, integer, mebibytes
 from harness.replayer import KINDS, MAX_ACCESSES, AccessString, Replay, Stream
@@ -328,7 +329,7 @@ def replay(string: AccessString, memory_mib: int, run: Run) -> None:
     run.measure("stall_per_miss", stall / max(1, misses))
     run.measure("elapsed", measured.seconds)
     if options.show_state:
-        comment(cgroup.read("memory.stat") + counters.read_text(counters.LRU_GEN_FULL))
+        comment(cgroup.read("memory.stat") + counters.read_text(LRU_GEN_FULL))
 
 
 def cases(options: Namespace) -> list[Case]:

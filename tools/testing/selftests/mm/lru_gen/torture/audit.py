@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable
 from itertools import cycle
 
-from harness import counters
+from harness import counters, listing
 from harness.cgroup import Cgroup
 from harness.counters import read_text
 from harness.model import Failure
 from harness.run import Run, comment
-from torture.tormentors import LRU_GEN, swap_devices
+from torture.tormentors import swap_devices
 
 # Per-CPU batches and deferred frees take a moment. A drift or a leak never goes away.
 SETTLE_S = 60
@@ -29,16 +29,14 @@ def eventually(complaint: Callable[[], str | None]) -> None:
 
 
 def lists_are_sound(run: Run) -> None:
-    rows = read_text(f"{LRU_GEN}_check").splitlines()
-    verdicts = {row.strip() for row in rows if row.split()[0] not in ("memcg", "node")}
+    verdicts = {" ".join(row) for _, row in listing.rows(listing.LRU_GEN_CHECK)}
     if verdicts != {"ok"}:
         raise Failure(f"the validator says: {verdicts}")
 
 
 def counters_agree(run: Run) -> None:
     def complaint() -> str | None:
-        rows = map(str.split, read_text(LRU_GEN).splitlines())
-        listed = sum(int(row[2]) + int(row[3]) for row in rows if row[0].isdigit())
+        listed = listing.listed_pages()
         read_text("/proc/sys/vm/stat_refresh")
         vmstat = counters.vmstat()
         counted = sum(vmstat[name] for name in LISTS)

@@ -21,7 +21,7 @@ from functools import partial
 from glob import glob
 from random import Random
 
-from harness import counters, programs
+from harness import counters, listing, programs
 from harness.counters import write_text
 from harness.model import Case, Failure, Machine, Skip
 from harness.options import integer, positive
@@ -78,7 +78,7 @@ NEEDS: dict[object, str] = {
     tormentors.fail_slab: f"{DEBUGFS}/failslab",
     tormentors.fail_pages: f"{DEBUGFS}/fail_page_alloc",
     tormentors.fail_swap_io: f"{DEBUGFS}/fail_make_request",
-    audit.lists_are_sound: f"{DEBUGFS}/lru_gen_check",
+    audit.lists_are_sound: listing.LRU_GEN_CHECK,
 }
 
 
@@ -203,10 +203,10 @@ def judge(actors: list[Actor]) -> None:
 
 
 def run_tests(run: Run) -> bool:
-    before, evicted = counters.vmstat(), counters.engine_evictions()
+    before, evicted = counters.vmstat(), listing.engine_evictions()
     arena = Arena(run)
     actors = torture(arena)
-    evicted = counters.engine_evictions() - evicted
+    evicted = listing.engine_evictions() - evicted
     events = counters.since(before, counters.vmstat())
     if run.options.classic:
         evicted = counters.pages_reclaimed(events)

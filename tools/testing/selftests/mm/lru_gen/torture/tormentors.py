@@ -9,6 +9,7 @@ from glob import glob
 from random import Random
 
 from harness.counters import read_text, write_text
+from harness.listing import LRU_GEN, LRU_GEN_FULL, Lruvec, youngest_seqs
 from harness.model import MIB, Failure
 from harness.run import ZSWAP
 from torture import slow_device
@@ -17,7 +18,6 @@ from torture.arena import RACES, Arena, attempt
 ENABLED = "/sys/kernel/mm/lru_gen/enabled"
 MIN_TTL_MS = "/sys/kernel/mm/lru_gen/min_ttl_ms"
 DEBUGFS = "/sys/kernel/debug"
-LRU_GEN = f"{DEBUGFS}/lru_gen"
 SWAPPINESS = ("0", "1", "60", "200", "max")
 
 
@@ -79,18 +79,9 @@ def replace_cgroups(arena: Arena, random: Random) -> bool:
     return True
 
 
-def pick_lruvec(random: Random) -> tuple[str, int]:
-    """Some memcg and node, as a command names them, and their youngest generation."""
-    youngest: dict[str, int] = {}
-    memcg = node = ""
-    for first, second, *_ in map(str.split, read_text(LRU_GEN).splitlines()):
-        if first == "memcg":
-            memcg = second
-        elif first == "node":
-            node = second
-        else:
-            youngest[f"{memcg} {node}"] = int(first)
-    return random.choice(list(youngest.items()))
+def pick_lruvec(random: Random) -> tuple[Lruvec, int]:
+    """Some memcg and node, and their youngest generation."""
+    return random.choice(list(youngest_seqs().items()))
 
 
 def age_by_debugfs(arena: Arena, random: Random) -> bool:
@@ -102,7 +93,7 @@ def age_by_debugfs(arena: Arena, random: Random) -> bool:
 
 def evict_by_debugfs(arena: Arena, random: Random) -> bool:
     lruvec, seq = pick_lruvec(random)
-    read_text(f"{LRU_GEN}_full")
+    read_text(LRU_GEN_FULL)
     command = f"- {lruvec} {seq - 2} {random.choice(SWAPPINESS)} {random.randint(1, 2048)}"
     return attempt(LRU_GEN, command, errno.EINVAL)
 
