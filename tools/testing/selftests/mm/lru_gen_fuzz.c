@@ -40,13 +40,14 @@ static const char *damage(const char *text)
 /* Of all memcgs and nodes, since damage can turn an ID into another. */
 static unsigned long generations_opened(void)
 {
-	char *text = read_file_text(LRU_GEN), *rest = text, *line;
+	char *text = read_file_text(LRU_GEN), *rest = text;
 	unsigned long sum = 0;
+	struct lruvec lruvec;
 
-	while ((line = strsep(&rest, "\n")))
-		sum += strtoul(line, NULL, 10);
+	while (next_lruvec(&rest, &lruvec))
+		sum += lruvec.gens[0].seq;
 	free(text);
-	return sum / NR_GENS;
+	return sum;
 }
 
 TEST_F_TIMEOUT(fuzz, commands, SLOW_TEST)

@@ -24,29 +24,13 @@ FIXTURE_TEARDOWN_PARENT(global) { sandbox_teardown(); }
 /* Sends @command to every lruvec, for its generation at @depth. */
 static void command_all(char command, int depth)
 {
-	char *text = read_file_text(LRU_GEN), *line;
-	unsigned long long id = 0;
-	unsigned long seq;
-	int node = 0, row = 0;
+	char *text = read_file_text(LRU_GEN);
+	struct lruvec lruvec;
 
-	while ((line = strsep(&text, "\n"))) {
-		if (sscanf(line, "memcg %llu", &id) == 1 || sscanf(line, " node %d", &node) == 1)
-			row = 0;
-		else if (sscanf(line, "%lu %*u", &seq) == 1 && ++row == NR_GENS - depth)
-			/* A dying memcg is listed, but takes no command. */
-			try_write(LRU_GEN, format("%c %llu %d %lu 100", command, id, node, seq));
-	}
-}
-
-static long all_listed_pages(void)
-{
-	char *text = read_file_text(LRU_GEN), *line;
-	long pages = 0, anon, file;
-
-	while ((line = strsep(&text, "\n")))
-		if (sscanf(line, "%*u %*u %ld %ld", &anon, &file) == 2)
-			pages += anon + file;
-	return pages;
+	/* A dying memcg is listed, but takes no command. */
+	while (next_lruvec(&text, &lruvec))
+		try_write(LRU_GEN, format("%c %llu %d %lu 100", command, lruvec.memcg, lruvec.node,
+					  lruvec.gens[NR_GENS - 1 - depth].seq));
 }
 
 static long all_lru_pages(void)
@@ -91,11 +75,11 @@ TEST_F_TIMEOUT(global, debugfs_evicts_only_idle_memory, SLOW_TEST)
 TEST_F_TIMEOUT(global, a_switch_moves_every_page, SLOW_TEST)
 {
 	must_write(ENABLED, "n");
-	EXPECT_EQ(0, all_listed_pages());
+	EXPECT_EQ(0, listed_pages(NULL));
 	region_touch_all(self->used);
 	must_write(ENABLED, "y");
-	EXPECT_GE(all_listed_pages(), PAGES(SIZE));
-	EXPECT_TRUE(values_close_report(all_listed_pages(), all_lru_pages(), 3));
+	EXPECT_GE(listed_pages(NULL), PAGES(SIZE));
+	EXPECT_TRUE(values_close_report(listed_pages(NULL), all_lru_pages(), 3));
 }
 
 SANDBOX_MAIN_WITHOUT_CGROUPS

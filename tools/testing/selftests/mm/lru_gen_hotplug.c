@@ -95,14 +95,16 @@ static pid_t start_offlining(void)
 
 FIXTURE_SETUP(offlining)
 {
-	int fields;
+	struct lruvec root;
+	char *listing;
 
 	sandbox_setup();
 	REQUIRE(NEED_MACHINE);
 	SKIP_IF(access("/proc/self/wchan", F_OK), "needs CONFIG_KALLSYMS");
 	must_write(ENABLED, "y");
-	fields = sscanf(read_file_text(LRU_GEN), "memcg %llu", &self->root_id);
-	ASSERT_EQ(1, fields);
+	listing = read_file_text(LRU_GEN);
+	ASSERT_TRUE(next_lruvec(&listing, &root));
+	self->root_id = root.memcg;
 	self->offliner = access(MEMORY, F_OK) ? 0 : start_offlining();
 	SKIP_IF(!self->offliner, "needs a memory block in ZONE_MOVABLE");
 }

@@ -161,31 +161,33 @@ TEST_F(listing, skips_nobody_when_a_memcg_goes_between_reads)
 
 TEST_F(listing, new_memcg_has_four_empty_generations)
 {
-	struct generation gens[NR_GENS];
 	const int *nodes;
 
 	for (int i = 0; i < memory_nodes(&nodes); i++) {
-		ASSERT_EQ(NR_GENS, read_generations(self->cgroup, nodes[i], gens));
+		struct lruvec lruvec = read_lruvec(self->cgroup, nodes[i]);
+
+		ASSERT_EQ(NR_GENS, lruvec.nr_gens);
 		for (int seq = 0; seq < NR_GENS; seq++) {
-			EXPECT_EQ(seq, gens[seq].seq);
-			EXPECT_EQ(0, gens[seq].anon + gens[seq].file);
+			EXPECT_EQ(seq, lruvec.gens[seq].seq);
+			EXPECT_EQ(0, lruvec.gens[seq].anon + lruvec.gens[seq].file);
 		}
 	}
 }
 
 TEST_F(listing, oldest_comes_first)
 {
-	struct generation gens[NR_GENS];
+	struct lruvec lruvec;
 
 	for (int i = 0; i < NR_GENS + 1; i++) {
 		age_times(self->cgroup, 1);
 		/* Longer than any tick, so that the birth times differ. */
 		usleep(30 * 1000);
 	}
-	ASSERT_EQ(NR_GENS, read_generations(self->cgroup, first_node(), gens));
+	lruvec = read_lruvec(self->cgroup, first_node());
+	ASSERT_EQ(NR_GENS, lruvec.nr_gens);
 	for (int i = 1; i < NR_GENS; i++) {
-		EXPECT_EQ(gens[i - 1].seq + 1, gens[i].seq);
-		EXPECT_GT(gens[i - 1].age_ms, gens[i].age_ms);
+		EXPECT_EQ(lruvec.gens[i - 1].seq + 1, lruvec.gens[i].seq);
+		EXPECT_GT(lruvec.gens[i - 1].age_ms, lruvec.gens[i].age_ms);
 	}
 }
 

@@ -177,8 +177,16 @@ struct generation {
 	long file;
 };
 
+struct lruvec {
+	unsigned long long memcg;
+	int node;
+	int nr_gens;
+	struct generation gens[NR_GENS];	/* oldest first */
+};
+
 char *memcg_section(const char *file, const char *cgroup);
-int read_generations(const char *cgroup, int node, struct generation gens[NR_GENS]);
+bool next_lruvec(char **text, struct lruvec *lruvec);
+struct lruvec read_lruvec(const char *cgroup, int node);
 unsigned long youngest_seq(const char *cgroup, int node);
 long pages_at_depth(const char *cgroup, int first, int last);
 long listed_pages(const char *cgroup);

@@ -21,43 +21,63 @@ char *memcg_section(const char *file, const char *cgroup)
 	return section;
 }
 
-/* Fills @gens, oldest first, and returns how many are listed. */
-int read_generations(const char *cgroup, int node, struct generation gens[NR_GENS])
+/* Parses one node and moves @text past it. The memcg stays until @text names another. */
+bool next_lruvec(char **text, struct lruvec *lruvec)
 {
-	char *rows = strstr(memcg_section(LRU_GEN, cgroup), format("\n node %5d\n", node));
 	struct generation gen;
-	int count = 0;
+	int length = 0;
 
-	while (rows && (rows = strchr(rows + 1, '\n')) &&
-	       sscanf(rows, "%lu %ld %ld %ld", &gen.seq, &gen.age_ms, &gen.anon, &gen.file) == 4) {
-		if (count == NR_GENS)
-			die("%s has more than %d generations", cgroup, NR_GENS);
-		gens[count++] = gen;
+	if (sscanf(*text, " memcg %llu%*[^\n]%n", &lruvec->memcg, &length) == 1)
+		*text += length;
+	if (!(*text)[strspn(*text, "\n ")])
+		return false;
+	if (sscanf(*text, " node %d%n", &lruvec->node, &length) != 1)
+		die("%s has \"%.40s\" in place of a node", LRU_GEN, *text);
+	*text += length;
+
+	lruvec->nr_gens = 0;
+	while (sscanf(*text, "%lu %ld %ld %ld%n", &gen.seq, &gen.age_ms, &gen.anon, &gen.file,
+		      &length) == 4) {
+		if (lruvec->nr_gens == NR_GENS)
+			die("node %d has more than %d generations", lruvec->node, NR_GENS);
+		lruvec->gens[lruvec->nr_gens++] = gen;
+		*text += length;
 	}
-	if (!count)
-		die("%s has no generation on node %d", cgroup, node);
-	return count;
+	if (!lruvec->nr_gens)
+		die("node %d has no generation", lruvec->node);
+	return true;
+}
+
+struct lruvec read_lruvec(const char *cgroup, int node)
+{
+	char *text = memcg_section(LRU_GEN, cgroup);
+	struct lruvec lruvec = { .memcg = cgroup_id(cgroup) };
+
+	while (next_lruvec(&text, &lruvec))
+		if (lruvec.node == node)
+			return lruvec;
+	die("%s is not listed on node %d", cgroup, node);
 }
 
 unsigned long youngest_seq(const char *cgroup, int node)
 {
-	struct generation gens[NR_GENS];
-	int count = read_generations(cgroup, node, gens);
+	struct lruvec lruvec = read_lruvec(cgroup, node);
 
-	return gens[count - 1].seq;
+	return lruvec.gens[lruvec.nr_gens - 1].seq;
 }
 
+/* Of all memcgs, without a @cgroup. */
 long pages_at_depth(const char *cgroup, int first, int last)
 {
-	const int *nodes;
+	char *text = cgroup ? memcg_section(LRU_GEN, cgroup) : read_file_text(LRU_GEN);
+	struct lruvec lruvec;
 	long pages = 0;
 
-	for (int i = 0; i < memory_nodes(&nodes); i++) {
-		struct generation gens[NR_GENS];
-		int count = read_generations(cgroup, nodes[i], gens);
+	while (next_lruvec(&text, &lruvec)) {
+		const struct generation *youngest = &lruvec.gens[lruvec.nr_gens - 1];
 
-		for (int depth = first; depth <= last && depth < count; depth++)
-			pages += gens[count - 1 - depth].anon + gens[count - 1 - depth].file;
+		for (int depth = first; depth <= last && depth < lruvec.nr_gens; depth++)
+			pages += youngest[-depth].anon + youngest[-depth].file;
 	}
 	return pages;
 }
