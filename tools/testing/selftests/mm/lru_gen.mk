@@ -6,7 +6,7 @@
 
 include ../cgroup/lib/libcgroup.mk
 
-LRU_GEN_LIB := $(wildcard lru_gen_lib_*.c)
+LRU_GEN_LIB := $(wildcard lru_gen_lib_*.c) vm_util.c hugepage_settings.c
 LRU_GEN_TESTS := $(patsubst %.c,$(OUTPUT)/%,$(filter-out $(LRU_GEN_LIB),$(wildcard lru_gen_*.c)))
 LRU_GEN_LIB_O := $(patsubst %.c,$(OUTPUT)/lib/%.o,$(LRU_GEN_LIB))
 LRU_GEN_KVM_O := $(OUTPUT)/lib/kvm_lru_gen_util.o
@@ -24,7 +24,7 @@ lru_gen_tests: $(LRU_GEN_TESTS) $(LRU_GEN_TOOL)
 
 $(LRU_GEN_TESTS): $(LRU_GEN_LIB_O) $(LIBCGROUP_O)
 
-$(LRU_GEN_LIB_O): $(OUTPUT)/lib/%.o: %.c lru_gen_lib.h | $(LIBCGROUP_O_DIRS)
+$(LRU_GEN_LIB_O): $(OUTPUT)/lib/%.o: %.c lru_gen_lib.h vm_util.h | $(LIBCGROUP_O_DIRS)
 	$(call msg,CC,,$@)
 	$(Q)$(COMPILE.c) $< -o $@
 

@@ -5,8 +5,6 @@
  */
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/const.h>
-#include <linux/types.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -17,11 +15,10 @@
 #include <sys/wait.h>
 
 #include "lru_gen_lib.h"
+#include "vm_util.h"
 
-#define HUGE_PAGE	MIB(2)
+#define PAGEMAP		"/proc/self/pagemap"
 #define READ_SIZE	(128 << 10)	/* as cat(1) */
-#define PM_PRESENT	_BITULL(63)
-#define PM_PFN		(_BITULL(55) - 1)
 
 static unsigned long buffer[READ_SIZE / sizeof(long)];
 
@@ -49,11 +46,11 @@ static char *map(long bytes, int prot, int fd)
 
 static char *map_aligned(long bytes)
 {
-	char *addr = map(bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, -1);
-	long before = -(uintptr_t)addr % HUGE_PAGE;
+	char *addr = map(bytes + HPAGE_SIZE, PROT_READ | PROT_WRITE, -1);
+	long before = -(uintptr_t)addr % HPAGE_SIZE;
 
 	munmap(addr, before);
-	munmap(addr + before + bytes, HUGE_PAGE - before);
+	munmap(addr + before + bytes, HPAGE_SIZE - before);
 	return addr + before;
 }
 
@@ -233,23 +230,16 @@ void region_touch_random(struct region *region, long count)
 	}
 }
 
-static __u64 *read_pagemap(struct region *region, long first, long count)
-{
-	int fd = open("/proc/self/pagemap", O_RDONLY);
-	__u64 *entries = calloc(count, sizeof(*entries));
-	off_t offset = (uintptr_t)mapped_page(region, first) / getpagesize() * sizeof(*entries);
-
-	if (pread(fd, entries, count * sizeof(*entries), offset) < 0)
-		die("/proc/self/pagemap: %m");
-	close(fd);
-	return entries;
-}
-
 /* Maps the page, whatever the region's kind. */
 unsigned long region_pfn(struct region *region, long page)
 {
+	int pagemap = open(PAGEMAP, O_RDONLY);
+	unsigned long pfn;
+
 	check_page(region, page, mapped_page(region, page));
-	return *read_pagemap(region, page, 1) & PM_PFN;
+	pfn = pagemap_get_pfn(pagemap, region->map + page * getpagesize());
+	close(pagemap);
+	return pfn;
 }
 
 /*
@@ -269,11 +259,11 @@ int region_percent_resident(struct region *region)
 			resident += cached[page] & 1;
 		free(cached);
 	} else {
-		__u64 *entries = read_pagemap(region, 0, pages);
+		int pagemap = open(PAGEMAP, O_RDONLY);
 
-		for (long page = 0; page < pages; page++)
-			resident += !!(entries[page] & PM_PRESENT);
-		free(entries);
+		for (char *at = region->map; at < region->map + region->bytes; at += getpagesize())
+			resident += PAGEMAP_PRESENT(pagemap_get_entry(pagemap, at));
+		close(pagemap);
 	}
 	return 100 * resident / pages;
 }

@@ -17,9 +17,11 @@
 #include <sys/vfs.h>
 #include <sys/wait.h>
 
+#include "hugepage_settings.h"
 #include "lru_gen_lib.h"
+#include "vm_util.h"
 
-#define THP		"/sys/kernel/mm/transparent_hugepage/"
+#define THP_ENABLED	"/sys/kernel/mm/transparent_hugepage/enabled"
 #define MIN_FREE	"/proc/sys/vm/min_free_kbytes"
 #define MAX_UNDOS	256
 #define MAX_NODES	64
@@ -312,14 +314,14 @@ static bool test_dir_is_on_disk(void)
 
 static bool provide_thp(void)
 {
-	if (access(THP, F_OK) || atol(read_file_text(THP "hpage_pmd_size")) != MIB(2))
+	if (read_pmd_pagesize() != HPAGE_SIZE)
 		return false;
-	/* That is the default below 512 MiB of memory. */
-	if (strstr(read_file_text(THP "enabled"), "[never]")) {
+	/* It is off by default below 512 MiB of memory. */
+	if (!thp_is_enabled()) {
 		/* The kernel recomputes this whenever khugepaged starts or stops. */
 		on_teardown(try_write, MIN_FREE, read_file_text(MIN_FREE));
-		on_teardown(try_write, THP "enabled", "never");
-		must_write(THP "enabled", "madvise");
+		on_teardown(try_write, THP_ENABLED, "never");
+		must_write(THP_ENABLED, "madvise");
 	}
 	return true;
 }
