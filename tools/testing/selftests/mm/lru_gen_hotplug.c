@@ -42,11 +42,6 @@ static int bring_online(const char *state, const char *how)
 	return strcmp(read_file_text(state), "offline\n") ? 0 : try_write(state, how);
 }
 
-static int remove_cgroup(const char *cgroup, const char *unused)
-{
-	return cg_destroy(cgroup);
-}
-
 /* Returns a process that goes on trying, or 0 if the kernel refuses the block at once. */
 static pid_t offline_for_ever(const char *block, char *page_in_block)
 {

@@ -74,6 +74,7 @@ void knob_set(const char *path, const char *value);
 void empty_caches(void);
 
 char *cgroup_create(const char *parent, const char *name);
+int remove_cgroup(const char *cgroup, const char *unused);
 void cgroup_enter(const char *cgroup);
 void cgroup_set(const char *cgroup, const char *file, long value);
 void cgroup_reclaim(const char *cgroup, long bytes, const char *options);

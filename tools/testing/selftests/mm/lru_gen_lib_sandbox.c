@@ -348,7 +348,8 @@ const char *sandbox_lacks(unsigned int needs)
 	return NULL;
 }
 
-static int remove_cgroup(const char *cgroup, const char *unused)
+/* For on_teardown(). */
+int remove_cgroup(const char *cgroup, const char *unused)
 {
 	return cg_destroy(cgroup);
 }
