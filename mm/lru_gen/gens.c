@@ -39,52 +39,11 @@ folio_list(struct lru_gen_gens *gens, const struct folio *folio, int slot, int c
 	return &gens->lists[slot][folio_is_file_lru(folio)][class][folio_zonenum(folio)];
 }
 
-static __always_inline void resize(unsigned long *size, long delta)
-{
-	WRITE_ONCE(*size, *size + delta);
-}
-
 static void splice_list(struct lru_gen_list *from, struct lru_gen_list *to)
 {
 	list_splice_tail_init(&from->folios, &to->folios);
-	resize(&to->nr_pages, from->nr_pages);
+	lru_gen_resize(&to->nr_pages, from->nr_pages);
 	WRITE_ONCE(from->nr_pages, 0);
-}
-
-/**
- * lru_gen_link - Put a folio on the list that its flags ask for.
- * @gens: The generations.
- * @folio: An evictable folio that is on no list.
- * @tail: Evict it before anything else. It must not be active.
- */
-void lru_gen_link(struct lru_gen_gens *gens, struct folio *folio, bool tail)
-{
-	int age = (READ_ONCE(folio->flags.f) & LRU_REFS_MASK) >> LRU_REFS_PGOFF;
-	int slot = tail ? LRU_GEN_DOOMED_SLOT : lru_gen_age_slot(gens, age);
-	struct lru_gen_list *list = folio_list(gens, folio, slot, folio_test_active(folio));
-	long nr_pages = folio_nr_pages(folio);
-
-	VM_WARN_ON_ONCE_FOLIO(lru_gen_folio_slot(folio) >= 0, folio);
-	VM_WARN_ON_ONCE_FOLIO(tail && folio_test_active(folio), folio);
-
-	set_mask_bits(&folio->flags.f, LRU_GEN_MASK | LRU_REFS_MASK, lru_gen_slot_flags(slot));
-	list_add(&folio->lru, &list->folios);
-	resize(&list->nr_pages, nr_pages);
-	resize(&gens->nr_pages[folio_is_file_lru(folio)], nr_pages);
-}
-
-/* Take a folio off its list. It remembers its age, for lru_gen_link() in any lruvec. */
-void lru_gen_unlink(struct lru_gen_gens *gens, struct folio *folio)
-{
-	int slot = lru_gen_folio_slot(folio);
-	unsigned long age = lru_gen_slot_age(gens, slot);
-	long nr_pages = folio_nr_pages(folio);
-
-	set_mask_bits(&folio->flags.f, LRU_GEN_MASK | LRU_REFS_MASK,
-		      min(age << LRU_REFS_PGOFF, LRU_REFS_MASK));
-	list_del(&folio->lru);
-	resize(&folio_list(gens, folio, slot, folio_test_active(folio))->nr_pages, -nr_pages);
-	resize(&gens->nr_pages[folio_is_file_lru(folio)], -nr_pages);
 }
 
 /**
@@ -128,8 +87,8 @@ int lru_gen_touch_alike(struct lru_gen_gens *gens, struct folio **folios, int nr
 		nr_pages += folio_nr_pages(folio);
 	} while (done < nr && (READ_ONCE(folios[done]->flags.f) & LRU_GEN_ROUTE_FLAGS) == route);
 
-	resize(&from->nr_pages, -nr_pages);
-	resize(&to->nr_pages, nr_pages);
+	lru_gen_resize(&from->nr_pages, -nr_pages);
+	lru_gen_resize(&to->nr_pages, nr_pages);
 	*promoted = protect && !was_protected ? nr_pages : 0;
 	return done;
 }
@@ -191,8 +150,8 @@ static bool reprieve(struct lru_gen_gens *gens, struct folio *folio, struct lru_
 	set_mask_bits(&folio->flags.f, LRU_GEN_MASK | LRU_REFS_MASK,
 		      lru_gen_slot_flags(gens->youngest) | (reprieves - ONE_REPRIEVE));
 	list_move(&folio->lru, &to->folios);
-	resize(&from->nr_pages, -folio_nr_pages(folio));
-	resize(&to->nr_pages, folio_nr_pages(folio));
+	lru_gen_resize(&from->nr_pages, -folio_nr_pages(folio));
+	lru_gen_resize(&to->nr_pages, folio_nr_pages(folio));
 	return true;
 }
 
@@ -252,8 +211,8 @@ unsigned long lru_gen_isolate(struct lru_gen_gens *gens, const struct lru_gen_so
 			part = lru_gen_oldest_part(gens, source, zone);
 	}
 
-	resize(&list->nr_pages, -taken);
-	resize(&gens->nr_pages[source->type], -taken);
+	lru_gen_resize(&list->nr_pages, -taken);
+	lru_gen_resize(&gens->nr_pages[source->type], -taken);
 	*scanned = seen;
 	return taken;
 }
@@ -272,8 +231,8 @@ static int merge_list(struct lru_gen_list *from, struct lru_gen_list *to, int bu
 		moved += folio_nr_pages(folio);
 	}
 
-	resize(&from->nr_pages, -moved);
-	resize(&to->nr_pages, moved);
+	lru_gen_resize(&from->nr_pages, -moved);
+	lru_gen_resize(&to->nr_pages, moved);
 	return budget;
 }
 
@@ -388,7 +347,7 @@ void lru_gen_splice(struct lru_gen_gens *child, struct lru_gen_gens *parent)
 					      &lru_gen_nth_tail(parent, i)[mark]);
 
 	for_each_lru_gen_type(type) {
-		resize(&parent->nr_pages[type], child->nr_pages[type]);
+		lru_gen_resize(&parent->nr_pages[type], child->nr_pages[type]);
 		WRITE_ONCE(child->nr_pages[type], 0);
 	}
 }

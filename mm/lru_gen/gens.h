@@ -167,11 +167,72 @@ static inline bool lru_gen_is_sampled(bool protected)
 	return lru_gen_samples_large(protected) && !READ_ONCE(lru_gen_min_ttl);
 }
 
+static __always_inline void lru_gen_resize(unsigned long *size, long delta)
+{
+	WRITE_ONCE(*size, *size + delta);
+}
+
+/* Under what a folio is counted. Adding one is a hot path, and works this out just once. */
+struct lru_gen_entry {
+	int type;
+	int class;
+	int zone;
+	long nr_pages;
+};
+
+static __always_inline struct lru_gen_entry lru_gen_entry_of(const struct folio *folio)
+{
+	return (struct lru_gen_entry){ folio_is_file_lru(folio), folio_test_active(folio),
+				       folio_zonenum(folio), folio_nr_pages(folio) };
+}
+
+/**
+ * lru_gen_link - Put a folio on the list that its flags ask for.
+ * @gens: The generations.
+ * @folio: An evictable folio that is on no list.
+ * @tail: Evict it before anything else. It must not be active.
+ *
+ * Context: The lru_lock is held.
+ * Return: what the caller has to count.
+ */
+static __always_inline struct lru_gen_entry lru_gen_link(struct lru_gen_gens *gens,
+							 struct folio *folio, bool tail)
+{
+	int age = (READ_ONCE(folio->flags.f) & LRU_REFS_MASK) >> LRU_REFS_PGOFF;
+	int slot = tail ? LRU_GEN_DOOMED_SLOT : lru_gen_age_slot(gens, age);
+	struct lru_gen_entry entry = lru_gen_entry_of(folio);
+	struct lru_gen_list *list = &gens->lists[slot][entry.type][entry.class][entry.zone];
+
+	VM_WARN_ON_ONCE_FOLIO(lru_gen_folio_slot(folio) >= 0, folio);
+	VM_WARN_ON_ONCE_FOLIO(tail && entry.class, folio);
+
+	set_mask_bits(&folio->flags.f, LRU_GEN_MASK | LRU_REFS_MASK, lru_gen_slot_flags(slot));
+	list_add(&folio->lru, &list->folios);
+	lru_gen_resize(&list->nr_pages, entry.nr_pages);
+	lru_gen_resize(&gens->nr_pages[entry.type], entry.nr_pages);
+	return entry;
+}
+
+/* Take a folio off its list. It remembers its age, for lru_gen_link() in any lruvec. */
+static __always_inline struct lru_gen_entry lru_gen_unlink(struct lru_gen_gens *gens,
+							   struct folio *folio)
+{
+	int slot = lru_gen_folio_slot(folio);
+	unsigned long age = lru_gen_slot_age(gens, slot);
+	struct lru_gen_entry entry = lru_gen_entry_of(folio);
+	struct lru_gen_list *list = &gens->lists[slot][entry.type][entry.class][entry.zone];
+
+	set_mask_bits(&folio->flags.f, LRU_GEN_MASK | LRU_REFS_MASK,
+		      min(age << LRU_REFS_PGOFF, LRU_REFS_MASK));
+	list_del(&folio->lru);
+	lru_gen_resize(&list->nr_pages, -entry.nr_pages);
+	lru_gen_resize(&gens->nr_pages[entry.type], -entry.nr_pages);
+	return entry;
+}
+
 /* gens.c */
 
 void lru_gen_init_gens(struct lru_gen_gens *gens, bool enabled);
-void lru_gen_link(struct lru_gen_gens *gens, struct folio *folio, bool tail);
-void lru_gen_unlink(struct lru_gen_gens *gens, struct folio *folio);
 int lru_gen_touch_alike(struct lru_gen_gens *gens, struct folio **folios, int nr, unsigned int use,
 			long *promoted);
 struct list_head *lru_gen_oldest_part(struct lru_gen_gens *gens,

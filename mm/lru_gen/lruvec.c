@@ -24,13 +24,16 @@ void lru_gen_init_lruvec(struct lruvec *lruvec)
 /* Context: The lru_lock is held, as update_lru_size() asserts. Maybe in an interrupt. */
 bool __lru_gen_add_folio(struct lruvec *lruvec, struct folio *folio, bool tail)
 {
+	struct lru_gen_entry entry;
+
 	if (folio_test_unevictable(folio)) {
 		lru_gen_forget_age(folio);
 		return false;
 	}
 
-	lru_gen_link(&lruvec->lru_gen.gens, folio, tail);
-	update_lru_size(lruvec, folio_lru_list(folio), folio_zonenum(folio), folio_nr_pages(folio));
+	entry = lru_gen_link(&lruvec->lru_gen.gens, folio, tail);
+	update_lru_size(lruvec, lru_gen_counter(entry.type, entry.class), entry.zone,
+			entry.nr_pages);
 	lru_gen_check_capacity(lruvec);
 
 	/* The first doomed folio makes this the cheapest lruvec. */
@@ -42,8 +45,8 @@ bool __lru_gen_add_folio(struct lruvec *lruvec, struct folio *folio, bool tail)
 /* Context: Likewise. */
 void __lru_gen_del_folio(struct lruvec *lruvec, struct folio *folio)
 {
-	lru_gen_unlink(&lruvec->lru_gen.gens, folio);
-	lru_gen_count_removal(lruvec, folio_is_file_lru(folio), folio_test_active(folio),
-			      folio_zonenum(folio), folio_nr_pages(folio));
+	struct lru_gen_entry entry = lru_gen_unlink(&lruvec->lru_gen.gens, folio);
+
+	lru_gen_count_removal(lruvec, entry.type, entry.class, entry.zone, entry.nr_pages);
 	lru_gen_check_capacity(lruvec);
 }
