@@ -191,8 +191,11 @@ static void collect(struct pass *pass, struct lru_gen_visit *visit, struct lru_g
 		scan->most = excess;
 	cheap = lru_gen_evict(scan, goal, LRU_GEN_SCAN_RATIO * goal, visit->last_band);
 
-	if (cheap && visit->last_band < LRU_GEN_EMPTY_BAND) {
-		/* At a price that it no longer has, it could keep its equals from being served. */
+	if (cheap && (visit->last_band < LRU_GEN_EMPTY_BAND || scan->reclaimed < goal)) {
+		/*
+		 * At a price that it no longer has, it could keep its equals from being served.
+		 * And a visit that fell short has protected many pages, which the counters follow.
+		 */
 		lru_gen_count_again(scan);
 		lru_gen_price(scan);
 	} else if (!cheap && scan->offer.kind == LRU_GEN_OFFER_SLAB &&
