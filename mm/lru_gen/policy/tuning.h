@@ -76,8 +76,8 @@ LRU_GEN_CONSTANT(LRU_GEN_MISSES_TO_HALVE, 4, 1, 1000);
 
 /* At first, pages looked at for each one that is wanted. Lower priorities allow more. */
 LRU_GEN_CONSTANT(LRU_GEN_SCAN_RATIO, 4, 1, 64);
-/* Pages that an allocating task looks at in vain for each one wanted: a few milliseconds. */
-LRU_GEN_CONSTANT(LRU_GEN_PATIENCE, 96, 1, 1 << 20);
+/* Pages that an allocating task looks at in vain for each one wanted: two milliseconds. */
+LRU_GEN_CONSTANT(LRU_GEN_PATIENCE, 32, 1, 1 << 20);
 /* Entries in one step of a walk, which then outruns eviction many times over. */
 LRU_GEN_CONSTANT(LRU_GEN_AGING_STEP, 4096, 64, 1 << 20);
 /* In a generation, for each page held: enough for a mapping that is mostly evicted. */

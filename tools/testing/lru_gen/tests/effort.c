@@ -23,7 +23,7 @@ static void the_first_stall_is_short(enum memory_kind kind, int limit)
 {
 	struct mem_cgroup *memcg = boot(AT_LIMIT, limit);
 
-	EXPECT_RANGE(worst_scan(job(memcg, kind, limit * 9 / 8)), 1, MIB_PAGES(16));
+	EXPECT_RANGE(worst_scan(job(memcg, kind, limit * 9 / 8)), 1, MIB_PAGES(5));
 	EXPECT_GE(stolen(memcg), limit / 8);
 }
 
@@ -39,7 +39,7 @@ static void pages_that_are_reused_end_the_stall_too(int size)
 	struct view *other = view_of(task_create(memcg), one->region);
 
 	touch_all(other);
-	EXPECT_RANGE(worst_scan(job(memcg, MEMORY_READ, MIB_PAGES(32))), 1, MIB_PAGES(16));
+	EXPECT_RANGE(worst_scan(job(memcg, MEMORY_READ, MIB_PAGES(32))), 1, MIB_PAGES(5));
 	EXPECT_GE(percent_resident(one), 98);
 }
 
