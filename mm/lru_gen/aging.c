@@ -29,14 +29,21 @@ static bool aging_due(const struct lru_gen_gens *gens, const struct lru_gen_size
 	return min_ttl_applies || lru_gen_aging_due(sizes);
 }
 
-static void begin_aging(struct lruvec *lruvec, bool may_walk)
+/* User space and min_ttl_ms count on a look at every table, whatever that costs. */
+static bool must_walk_all(const struct lru_gen_walk *walk)
+{
+	return walk->requested || READ_ONCE(lru_gen_min_ttl);
+}
+
+static void begin_aging(struct lruvec *lruvec, const struct lru_gen_walk *walk, bool may_walk)
 {
 	struct lru_gen_aging *aging = &lruvec->lru_gen.aging;
+	bool whole = must_walk_all(walk);
 
 	/* A node without memory must leave no cursor on an mm list: see drop_cursor(). */
-	if (may_walk && lru_gen_features() & LRU_GEN_FEATURE_WALKS &&
+	if ((may_walk || whole) && lru_gen_features() & LRU_GEN_FEATURE_WALKS &&
 	    node_state(lruvec_pgdat(lruvec)->node_id, N_MEMORY)) {
-		lru_gen_begin_walk(lruvec);
+		lru_gen_begin_walk(lruvec, whole);
 		WRITE_ONCE(aging->phase, LRU_GEN_WALKING);
 	} else {
 		WRITE_ONCE(aging->phase, LRU_GEN_MERGING);
@@ -56,8 +63,10 @@ static bool continue_aging(struct lruvec *lruvec, struct lru_gen_walk *walk)
 		long budget = walk->budget;
 		bool done = lru_gen_walk_step(lruvec, walk);
 
-		if (!walk->requested && !READ_ONCE(lru_gen_min_ttl))
+		if (!must_walk_all(walk)) {
 			aging->debt += budget - walk->budget;
+			done |= lru_gen_walk_is_spent(aging->debt, lru_gen_nr_pages(gens));
+		}
 		if (!done)
 			return false;
 		WRITE_ONCE(aging->phase, LRU_GEN_MERGING);
@@ -107,9 +116,7 @@ bool lru_gen_age_step(struct lruvec *lruvec, const struct lru_gen_sizes *sizes,
 
 	/* Someone else may have opened a generation since @sizes. */
 	if (aging->phase == LRU_GEN_RESTING && sizes->max_seq == gens->max_seq)
-		begin_aging(lruvec,
-			    lru_gen_affords_walk(&aging->debt, sizes) ||
-			    READ_ONCE(lru_gen_min_ttl));
+		begin_aging(lruvec, walk, lru_gen_affords_walk(&aging->debt, sizes));
 	if (aging->phase != LRU_GEN_RESTING)
 		continue_aging(lruvec, walk);
 
@@ -146,7 +153,7 @@ int lru_gen_age_now(struct lruvec *lruvec, unsigned long seq, unsigned int types
 	if (max_seq != lruvec->lru_gen.gens.max_seq)
 		err = -EEXIST;
 	else
-		begin_aging(lruvec, true);
+		begin_aging(lruvec, &walk, true);
 
 	while (!err) {
 		walk.budget = LRU_GEN_AGING_STEP;

@@ -49,10 +49,10 @@ void lru_gen_rewind_mms(struct lruvec *lruvec);
 struct mm_struct *lru_gen_peek_mm(struct lruvec *lruvec, struct lru_gen_walk *walk, bool *done);
 void lru_gen_pass_mm(struct lruvec *lruvec, struct mm_struct *mm);
 
-void lru_gen_begin_walk(struct lruvec *lruvec);
+void lru_gen_begin_walk(struct lruvec *lruvec, bool whole);
 bool lru_gen_walk_step(struct lruvec *lruvec, struct lru_gen_walk *walk);
 #else
-static inline void lru_gen_begin_walk(struct lruvec *lruvec) {}
+static inline void lru_gen_begin_walk(struct lruvec *lruvec, bool whole) {}
 static inline bool lru_gen_walk_step(struct lruvec *lruvec, struct lru_gen_walk *walk)
 {
 	return true;

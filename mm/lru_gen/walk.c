@@ -207,12 +207,20 @@ static bool walk_mm(struct lruvec *lruvec, struct lru_gen_walk *step, struct mm_
 	return true;
 }
 
-/* Context: The aging lock is held. */
-void lru_gen_begin_walk(struct lruvec *lruvec)
+/*
+ * Unless a @whole walk is wanted, one that was cut short goes on.
+ *
+ * Context: The aging lock is held.
+ */
+void lru_gen_begin_walk(struct lruvec *lruvec, bool whole)
 {
 	struct lru_gen_aging *aging = &lruvec->lru_gen.aging;
 
 	lockdep_assert_held(&aging->lock);
+	/* Neighbours rewrite the cursor's pointers, but never to the cursor itself. */
+	if (!whole && !list_empty(&aging->cursor.list))
+		return;
+
 	aging->walk_began = jiffies;
 	aging->resume_mm = NULL;
 	lru_gen_rewind_mms(lruvec);

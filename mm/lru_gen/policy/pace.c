@@ -20,6 +20,11 @@ bool lru_gen_aging_due(const struct lru_gen_sizes *sizes)
 	return sizes->capacity && sizes->since_aging >= LRU_GEN_SPAN;
 }
 
+static unsigned long walk_payment(unsigned long capacity)
+{
+	return LRU_GEN_ENTRIES_PER_PAGE * capacity + LRU_GEN_AGING_STEP;
+}
+
 /*
  * Whether a generation that is due gets a walk. Each pays off some of @debt. So page
  * tables that are large for the memory in them, as with many mappers, are walked less
@@ -27,10 +32,16 @@ bool lru_gen_aging_due(const struct lru_gen_sizes *sizes)
  */
 bool lru_gen_affords_walk(unsigned long *debt, const struct lru_gen_sizes *sizes)
 {
-	unsigned long payment = LRU_GEN_ENTRIES_PER_PAGE * sizes->capacity + LRU_GEN_AGING_STEP;
+	unsigned long payment = walk_payment(sizes->capacity);
 
 	*debt = clamp(*debt, payment, LRU_GEN_MAX_GENS_PER_WALK * payment) - payment;
 	return !*debt;
+}
+
+/* Whether a walk has read all that generations will pay for. The next one goes on from there. */
+bool lru_gen_walk_is_spent(unsigned long debt, unsigned long capacity)
+{
+	return debt >= LRU_GEN_MAX_GENS_PER_WALK * walk_payment(capacity);
 }
 
 /**

@@ -70,6 +70,7 @@ static inline int lru_gen_oldest_age(const struct lru_gen_sizes *sizes, int type
 
 bool lru_gen_aging_due(const struct lru_gen_sizes *sizes);
 bool lru_gen_affords_walk(unsigned long *debt, const struct lru_gen_sizes *sizes);
+bool lru_gen_walk_is_spent(unsigned long debt, unsigned long capacity);
 bool lru_gen_mark_due(unsigned long span, unsigned long longest_idle);
 int lru_gen_ttl_min_age(const struct lru_gen_birth *birth, const struct lru_gen_sizes *sizes,
 			unsigned long ttl, unsigned long now, bool *pending);

@@ -88,6 +88,29 @@ static void walks_do_not_grow_with_the_mappers(int nr_mappers)
 VARIANT(walks_do_not_grow_with_the_mappers, 6, 6);
 VARIANT(walks_do_not_grow_with_the_mappers, 60, 60);
 
+/* Each maps one page with each table, so the tables are far larger than the memory in them. */
+static void walks_do_not_grow_with_sparse_tables(int nr_mappers)
+{
+	const int limit = MIB_PAGES(16), rounds = 128, nr_tables = 256;
+	struct mem_cgroup *memcg = boot(AT_LIMIT, limit + nr_mappers * nr_tables);
+	struct region *file = region_create(MEMORY_MMAP, nr_tables * PTRS_PER_PTE);
+	struct view *scan = stream(memcg, rounds * limit / 4), *mappers[64];
+	long tables;
+
+	for (int i = 0; i < nr_mappers; i++)
+		mappers[i] = view_of(task_create(memcg), file);
+	for (int round = 0; round < rounds; round++) {
+		for (int i = 0; i < nr_mappers * nr_tables; i++)
+			touch(mappers[i / nr_tables], i % nr_tables * PTRS_PER_PTE, false);
+		stream_on(scan, limit / 4);
+	}
+	tables = cgroup_events(memcg, LRU_GEN_TABLES_WALKED);
+	EXPECT_RANGE(tables * PTRS_PER_PTE / stolen(memcg), 1, 24);
+}
+
+VARIANT(walks_do_not_grow_with_sparse_tables, 3, 3);
+VARIANT(walks_do_not_grow_with_sparse_tables, 30, 30);
+
 static void pinned_pages_are_left_alone(enum memory_kind kind, int nr_pinned)
 {
 	const int room = MIB_PAGES(16);
