@@ -5,6 +5,7 @@
  * Lock order:
  *
  *   lru_gen_switch_lock
+ *     CPU hotplug, for the static keys
  *     cgroup_mutex, or without memcgs memory hotplug
  *       aging.lock            (reclaim only tries it)
  *         mmap_lock           (only ever tried)
