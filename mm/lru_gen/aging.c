@@ -65,7 +65,7 @@ static bool continue_aging(struct lruvec *lruvec, struct lru_gen_walk *walk)
 
 		if (!must_walk_all(walk)) {
 			aging->debt += budget - walk->budget;
-			done |= lru_gen_walk_is_spent(aging->debt, lru_gen_nr_pages(gens));
+			done |= lru_gen_walk_is_spent(aging->debt, walk->capacity);
 		}
 		if (!done)
 			return false;

@@ -12,6 +12,7 @@
  * struct lru_gen_walk - One step of a page-table walk.
  * @types: The types of folio to look at.
  * @budget: Entries that the step may still examine.
+ * @capacity: The pages that pay for reclaim's walk.
  * @thorough: Skip no idle process and no cold table.
  * @requested: User space asked for it, and can wait a little for an mmap_lock.
  * @may_defer: It may leave first uses, for another walk or the rmap.
@@ -19,6 +20,7 @@
 struct lru_gen_walk {
 	unsigned int types;
 	long budget;
+	unsigned long capacity;
 	bool thorough;
 	bool requested;
 	bool may_defer;

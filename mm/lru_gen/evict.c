@@ -83,6 +83,7 @@ bool lru_gen_age(struct lru_gen_scan *scan)
 	struct lru_gen_walk walk = {
 		.types = scan->general.types,
 		.budget = budget,
+		.capacity = scan->general.sizes.capacity,
 		/* User space that names this cgroup wants its pages now. */
 		.may_defer = !request->proactive || request->target != lruvec_memcg(scan->lruvec),
 	};
