@@ -23,9 +23,11 @@ def innermost(task: str) -> str:
 
 def place(task: str) -> str:
     name, _, rest = read_text(f"{task}/stat").partition("(")[2].rpartition(") ")
-    if rest.startswith("R"):
-        return f"{name} is runnable"
+    # Empty for a task that is on a CPU just now.
     functions = re.findall(r"\] (\w+)", read_text(f"{task}/stack"))
+    if rest.startswith("R") or not functions:
+        doing = "in reclaim" if "shrink_node" in functions else "outside reclaim"
+        return f"{name} waits for a CPU {doing}" if functions else f"{name} runs"
     return f"{name} sleeps in {' < '.join(functions[:FRAMES])}"
 
 
