@@ -13,7 +13,7 @@ _DEFAULT_SIZE = ("--size", "quick")
 
 
 def choose(comparison: Comparison, patterns: Sequence[str]) -> list[Result]:
-    """One result, and so one host, for each case that matches. No pattern matches all.
+    """One result, and so one host, for each case and clock that match. No pattern matches all.
 
     Only if none of them was run plain does each scenario's newest variant stand in, so that
     a sender's own run, such as one with `--size full`, still gives figures.
@@ -32,8 +32,8 @@ def choose(comparison: Comparison, patterns: Sequence[str]) -> list[Result]:
 
     by_age = sorted(matching, key=recency)
     shown = {result.case.scenario: variant(result.case) for result in by_age}
-    newest = {name(r.case): r for r in by_age if variant(r.case) == shown[r.case.scenario]}
-    in_order = dict.fromkeys(name(result.case) for result in matching)
+    newest = {_row(r): r for r in by_age if variant(r.case) == shown[r.case.scenario]}
+    in_order = dict.fromkeys(map(_row, matching))
     return [_last_run(newest[case]) for case in in_order if case in newest]
 
 
@@ -56,7 +56,7 @@ def variant(case: Case) -> str:
     for index in reversed(range(len(words))):
         if words[index] in own or tuple(words[index : index + 2]) == _DEFAULT_SIZE:
             del words[index : index + 2]
-    return shlex.join([*words, "--device", case.machine.device] if case.machine.device else words)
+    return shlex.join(words)
 
 
 def matches(case: Case, patterns: Iterable[str]) -> bool:
@@ -68,6 +68,10 @@ def matches(case: Case, patterns: Iterable[str]) -> bool:
         if any(fnmatchcase(known, one) for known in names for one in wanted):
             return True
     return False
+
+
+def _row(result: Result) -> tuple[str, str | None]:
+    return name(result.case), result.device
 
 
 def _is_trace(case: Case) -> bool:

@@ -1,22 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The cover letter's figures: one narrow table of the headline cases, and of every other loss."""
+"""The cover letter's figures: one narrow table of the headline cases, and then the losses."""
 
 import dataclasses
-import math
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from mglru import process
 from mglru.lab import notes, text
-from mglru.lab.compare import Comparison, Result
-from mglru.lab.runfile import PEERS, TIME_TO_KILL, Policy
+from mglru.lab.compare import Comparison, Result, on_device
+from mglru.lab.runfile import PEERS, TIME_TO_KILL
 from mglru.lab.tables import NOISE, Section
-from mglru.series import figures, selection
+from mglru.lab.verdict import Standing
+from mglru.series import figures, losses, selection
 
 _EARLIER_BUILD = "^"
-# A longer group is given by its best, median and worst case.
+# A longer group is given by its best, median and worst case, and more losses by the worst.
 _MAX_ROWS = 6
+# Of the losses in each measure.
+_MAX_NAMED = 3
 # A row of one cell is a heading.
 Row = list[str]
 
@@ -25,60 +27,67 @@ def table(comparison: Comparison, patterns: Sequence[str]) -> str:
     """Each pattern's cases under a heading of their own, then the losses that those leave out."""
     results = selection.choose(comparison, [])
     groups = {p: [r for r in results if selection.matches(r.case, [p])] for p in patterns}
-    named = {result.name for group in groups.values() for result in group}
-    shown = selection.narrow(comparison, [r for r in results if r.name in named or _is_loss(r)])
+    policies = Comparison([], results).policies
+    sections = {p: figures.headlines(group, policies) for p, group in groups.items()}
+    listed = {r.name for found in sections.values() for s in found for r in _sample(s).results}
+    others = losses.lost(losses.by_headline(r) for r in results if r.name not in listed)
+    worst = {standing.result.name for standing in others[:_MAX_ROWS]}
+    measured = {measure: losses.by_measure(results, measure) for measure in losses.MEASURES}
+
+    named = worst | {result.name for group in groups.values() for result in group}
+    for standings in measured.values():
+        named |= {s.result.name for s in losses.soundest_first(standings)[:_MAX_NAMED]}
+    shown = selection.narrow(comparison, [result for result in results if result.name in named])
     if not shown.results:
         return _fill(figures.missing(patterns or ["this table"]))
     build = _newest_build(shown)
 
     rows: list[Row] = []
-    listed: set[str] = set()
-    for pattern, group in groups.items():
-        if not group:
+    for pattern, found in sections.items():
+        if not found:
             rows.append([figures.missing([pattern])])
-        for section in figures.headlines(group, shown.policies):
-            sample = _sample(section)
-            rows += [_heading(section, pattern), *_rows(sample, build), *_mean(section)]
-            listed |= {result.name for result in sample.results}
-    if losses := [r for r in shown.results if r.name not in listed and _is_loss(r)]:
-        rows += [[""], [f"Every other case that ours loses by more than {NOISE:.0%}:"]]
-    for section in figures.headlines(losses, shown.policies):
-        rows += [_heading(section, section.scenario), *_rows(section, build)]
+        for section in found:
+            rows += [_heading(section, pattern), *_rows(_sample(section), build), *_mean(section)]
+    if others:
+        which = "Every other case"
+        if len(others) > len(worst):
+            which = f"The worst {len(worst)} of the {len(others)} other cases"
+        rows += [[""], [f"{which} that ours loses by more than {NOISE:.0%}:"]]
+    for section in figures.headlines([r for r in results if r.name in worst], policies):
+        rows += [_heading(section, section.results[0].case.scenario), *_rows(section, build)]
 
-    ratios = _ratio_columns(figures.headlines(shown.results, shown.policies)[0])
-    header = ["", *shown.policies, *(column.removeprefix("ours") for column in ratios)]
-    remarks = [*_remarks(shown, build), *_left_out(comparison, shown), *_method(shown)]
+    ratios = _ratio_columns(figures.headlines(shown.results, policies)[0])
+    header = ["", *policies, *(column.removeprefix("ours") for column in ratios)]
+    remarks = [*_remarks(shown, build), *_left_out(comparison, results), *_method(shown)]
     sentences = " ".join(f"{remark.removesuffix('.')}." for remark in remarks)
-    return "\n".join([*_lay_out([header, *rows]), "", _fill(figures.for_checkpatch(sentences))])
+    parts = ["\n".join(_lay_out([header, *rows])), _measures(measured, build)]
+    return "\n\n".join(filter(None, [*parts, _fill(figures.for_checkpatch(sentences))]))
 
 
-def _shortfall(result: Result) -> float | None:
-    """Ours to the better peer, turned so that more is worse."""
-    metric = result.case.metrics[0]
-    ours = result.mean("ours", metric)
-    peers = [mean for peer in PEERS if (mean := result.mean(peer, metric)) is not None]
-    if ours is None or not peers:
-        return None
-    above, below = (ours, min(peers)) if metric.better == "lower" else (max(peers), ours)
-    if not below:
-        return math.inf if above else 1
-    return above / below
+def _measures(measured: Mapping[str, Sequence[Standing]], build: str | None) -> str:
+    """For each measure, how many cases ours loses in it, and the worst of them."""
+    items = []
+    for measure, standings in measured.items():
+        lost = losses.soundest_first(standings)
+        item = f"{measure}, {len(lost)} of {len(standings)} cases"
+        if lost:
+            item += ", chiefly " if len(lost) > _MAX_NAMED else ": "
+            item += ", ".join(_loss(standing, build) for standing in lost[:_MAX_NAMED])
+        if standings:
+            items.append(_fill(f"{item}.", bullet=" - "))
+    lead = f"Headline or not, ours loses by more than {NOISE:.0%} to the better peer in:"
+    return "\n".join([lead, *items]) if items else ""
 
 
-def _is_loss(result: Result) -> bool:
-    """A kill or an invalid point that a peer was spared is a loss, whatever the means say."""
-
-    def failed(policy: Policy) -> bool:
-        meant = result.case.metrics[0].name == TIME_TO_KILL
-        return any(point.invalid or (point.killed and not meant) for point in result.of(policy))
-
-    if failed("ours") and any(result.of(peer) and not failed(peer) for peer in PEERS):
-        return True
-    return (_shortfall(result) or 0) > 1 + NOISE
+def _loss(standing: Standing, build: str | None) -> str:
+    mark = _EARLIER_BUILD if _is_earlier(standing.result, build) else ""
+    figure = standing.failure("ours") or f"{standing.ratio(standing.better):.2f}"
+    return f"{standing.result.name}{mark} ({figure}{', emulated' * standing.emulated})"
 
 
 def _sample(section: Section) -> Section:
-    scores = {r.name: score for r in section.results if (score := _shortfall(r)) is not None}
+    standings = map(losses.by_headline, section.results)
+    scores = {s.result.name: score for s in standings if (score := s.score) is not None}
     ranked = sorted((r for r in section.results if r.name in scores), key=lambda r: scores[r.name])
     if len(ranked) <= _MAX_ROWS:
         return section
@@ -100,7 +109,8 @@ def _ratio_columns(section: Section) -> dict[str, int]:
 
 
 def _heading(section: Section, name: str) -> Row:
-    name = f"{name} {selection.variant(section.results[0].case)}".rstrip()
+    first = section.results[0]
+    name = f"{name} {selection.variant(first.case)}".rstrip() + on_device(first.device)
     return [name + section.title.removeprefix(section.scenario).replace(", lower is better", "")]
 
 
@@ -155,23 +165,32 @@ def _remarks(shown: Comparison, build: str | None) -> Iterator[str]:
         yield "Each row comes from one of these hosts"
 
 
-def _left_out(comparison: Comparison, shown: Comparison) -> Iterator[str]:
+def _left_out(comparison: Comparison, chosen: Sequence[Result]) -> Iterator[str]:
     """The variants' losses are at least counted, or the list of losses would mislead."""
-    options = {selection.variant(result.case) for result in shown.results}
+    options = {selection.variant(result.case) for result in chosen}
     others = [
         result
         for result in comparison.results
-        if result.of("ours") and selection.variant(result.case) not in options
+        if result.of("ours")
+        and any(map(result.of, PEERS))
+        and selection.variant(result.case) not in options
     ]
     if others:
-        lost = sum(map(_is_loss, others))
+        lost = losses.count_in_anything(others)
         yield f"Cases run with other options are not shown; ours loses {lost} of {len(others)}"
 
 
 def _method(shown: Comparison) -> list[str]:
-    # The documents have the tools and the commands.
-    return [line for line in notes.method(shown) if not re.match(r"Tools: |\S+ mglru ", line)]
+    # The documents have the tools, the builds and the commands.
+    lines = (line for line in notes.method(shown) if not re.match(r"Tools: |\S+ mglru ", line))
+    return list(dict.fromkeys(re.sub(r", build \w+$", "", line) for line in lines))
 
 
-def _fill(paragraph: str) -> str:
-    return textwrap.fill(text.printable(paragraph), text.MAIL_WIDTH, break_on_hyphens=False)
+def _fill(paragraph: str, bullet: str = "") -> str:
+    return textwrap.fill(
+        text.printable(paragraph),
+        text.MAIL_WIDTH,
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_on_hyphens=False,
+    )
