@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from mglru import cli, patchset, removal, source, tree
+from mglru import cache, cli, patchset, removal, source, tree
+from mglru.series import fixes
+
+RUN = cache.REPOSITORY / "scripts/tests/lab/data/format-1.json"
 
 
 def _files(folder):
@@ -31,7 +34,8 @@ def real_base():
 def small_base(real_base, tmp_path_factory):
     """The files that the patchset edits. With all of MAINTAINERS, a series takes half a minute."""
     root = tmp_path_factory.mktemp("base") / "my linux"
-    edited = [name.removesuffix(".patch") for name in patchset.files() if name.endswith(".patch")]
+    names = [name for top in (cache.REPOSITORY, *fixes.folders()) for name in patchset.files(top)]
+    edited = [name.removesuffix(".patch") for name in names if name.endswith(".patch")]
     for name in ("Makefile", "scripts/get_maintainer.pl", *removal.FILES, *edited):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(real_base.tree / name, root / name)
@@ -103,3 +107,20 @@ def make_repository(git):
         return folder
 
     return make
+
+
+@pytest.fixture(scope="module")
+def series(mglru, small_base, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("series") / "new folder"
+    options = ["--source", small_base, "--run", RUN, "--repository", "https://example.org/lru"]
+    assert mglru("series", folder, *options) == 0
+    return folder
+
+
+@pytest.fixture(scope="module")
+def applied(series, small_base, git, make_repository, tmp_path_factory):
+    tree = make_repository(shutil.copytree(small_base, tmp_path_factory.mktemp("am") / "linux"))
+    git(tree, "tag", "base")
+    git(tree, "switch", "--quiet", "--create", "series")
+    git(tree, "am", "--quiet", *sorted(series.iterdir())[1:])
+    return tree

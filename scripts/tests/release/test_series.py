@@ -7,16 +7,19 @@ import json
 import re
 import shutil
 import subprocess
+import sys
 from email.header import decode_header, make_header
 from pathlib import Path, PurePosixPath
 
 import pytest
 
 from mglru import cache, host, patchset
+from mglru.errors import Error
 from mglru.lab import runfile
-from mglru.series import figures, replacement, summary, tests_only
+from mglru.series import figures, fixes, replacement, summary, tested, tests_only
 
 RUN = cache.REPOSITORY / "scripts/tests/lab/data/format-1.json"
+SCENARIOS = "tools/testing/selftests/mm/lru_gen"
 
 
 def edit(path, old, new):
@@ -34,20 +37,11 @@ def message_of(mail):
     return mail.get_content().partition("\n---\n")[0]
 
 
-@pytest.fixture(scope="module")
-def series(mglru, small_base, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("series") / "new folder"
-    options = ["--source", small_base, "--run", RUN, "--repository", "https://example.org/lru"]
-    assert mglru("series", folder, *options) == 0
-    return folder
-
-
-@pytest.fixture(scope="module")
-def applied(series, small_base, git, make_repository, tmp_path_factory):
-    tree = make_repository(shutil.copytree(small_base, tmp_path_factory.mktemp("am") / "linux"))
-    git(tree, "tag", "base")
-    git(tree, "am", "--quiet", *sorted(series.iterdir())[1:])
-    return tree
+def compile_selftests(sources, base, output):
+    headers = base.tree / "tools/testing/selftests"
+    gcc = ["gcc", "-S", "-Wall", "-Werror", "-D_GNU_SOURCE=", f"-I{headers}", f"-I{headers}/mm"]
+    gcc += [f"-I{headers}/cgroup/lib/include", f"-I{headers.parents[1]}/include/uapi"]
+    subprocess.run([*gcc, *sources], cwd=output, check=True)
 
 
 @pytest.fixture
@@ -71,8 +65,11 @@ def refused(mglru, linux, tmp_path, capfd):
     return run
 
 
-def test_git_am_gives_the_patched_tree(applied, patched_files, files):
-    assert files(applied) == patched_files
+def test_git_am_gives_the_patched_tree_less_java_and_the_databases(applied, patched_files, files):
+    unmailed = re.compile(rf"{SCENARIOS}/.*(java|jvm|spark|postgres|redis|rocksdb|sqlite)")
+    mailed = {name: file for name, file in patched_files.items() if not unmailed.match(name)}
+    assert mailed != patched_files
+    assert files(applied) == mailed
 
 
 def test_the_removal_is_a_patch_of_its_own_and_keeps_the_stubs(applied, git):
@@ -84,20 +81,54 @@ def test_the_removal_is_a_patch_of_its_own_and_keeps_the_stubs(applied, git):
     assert "static void lru_gen_shrink_node(" in vmscan
 
 
-def test_no_patch_builds_a_file_that_comes_later(applied, git):
-    commits = git(applied, "rev-list", "--reverse", "base..").split()
-    wiring, *later = git(applied, "rev-list", "--reverse", "base..", "mm/lru_gen/Makefile").split()
-    assert later
-    # Between the removal and the wiring, nothing that is compiled changes.
-    between = git(applied, "diff", "--name-status", commits[0], f"{wiring}^").splitlines()
-    assert {line[0] for line in between} == {"A"}
-    for commit in (wiring, *later):
-        names = git(applied, "ls-tree", "-rt", "--name-only", f"{commit}:mm/lru_gen").split()
+def test_each_patch_lists_the_sources_that_it_adds_and_no_others(applied, git):
+    """build_series.py builds them."""
+    commits = git(applied, "rev-list", "--reverse", "base..", "--", "mm/lru_gen/*.c").split()
+    assert len(commits) > 5
+    for commit in commits:
+        names = git(applied, "ls-tree", "-r", "--name-only", f"{commit}:mm/lru_gen").split()
         makefile = git(applied, "show", f"{commit}:mm/lru_gen/Makefile")
-        needed = {f"{name}.c" for name in re.findall(r"([\w/]+)\.o\b", makefile)}
-        assert needed | set(re.findall(r"(?m) (\w+)/(?: |$)", makefile)) <= set(names)
+        built = {f"{name}.c" for name in re.findall(r"([\w/]+)\.o\b", makefile)}
+        built |= set(
+            re.findall(r'"lru_gen/(\w+\.c)"', git(applied, "show", f"{commit}:mm/vmscan.c"))
+        )
+        assert built == {n for n in names if n.endswith(".c") and not n.startswith("tests/")}
         kconfig = git(applied, "show", f"{commit}:mm/lru_gen/Kconfig")
-        assert ("config LRU_GEN_KUNIT_TEST" in kconfig) == ("tests" in names)
+        has_tests = "tests/Makefile" in names
+        assert ("config LRU_GEN_KUNIT_TEST" in kconfig) == (" tests/" in makefile) == has_tests
+
+
+@pytest.mark.parametrize(
+    ("subject", "word", "paths"),
+    [
+        ("soft limits", "lru_gen_soft_reclaim", {"mm/memcontrol-v1.c"}),
+        ("MADV_RANDOM", "VM_RAND_READ", {"include/linux/mm_inline.h"}),
+        ("NOREUSE", "FMODE_NOREUSE", {"mm/filemap.c"}),
+        ("tick", "lru_gen_use_mm", {"kernel/sched/core.c"}),
+        ("readahead", "lru_gen_limit_guess", {"mm/filemap.c", "mm/memory.c", "mm/readahead.c"}),
+    ],
+)
+def test_a_change_of_behaviour_has_a_patch_of_its_own(applied, git, subject, word, paths):
+    log = git(applied, "log", "--format=%H %s", f"-G{word}", "base..", "--", *paths).splitlines()
+    (commit,) = [line.split()[0] for line in log if subject in line]
+    assert len(log) == 1
+    changed = git(applied, "show", "--name-only", "--format=", commit).split()
+    assert {name for name in changed if not name.startswith("mm/lru_gen/")} == paths
+
+
+def test_nothing_turns_the_engine_on_before_the_switch(applied, git):
+    (switch,) = git(applied, "rev-list", "base..", "--", "mm/lru_gen/switch.c").split()
+    stub = "bool lru_gen_enabled(void) { return false; }"
+    assert git(applied, "show", f"{switch}^:include/linux/lru_gen.h").count(stub) == 2
+    assert git(applied, "show", f"{switch}:include/linux/lru_gen.h").count(stub) == 1
+
+
+def test_the_mailed_scenarios_need_none_that_were_left_out(applied):
+    command = [sys.executable, "-EB", applied / SCENARIOS / "run_scenario.py", "--describe"]
+    cases = json.loads(subprocess.check_output(command))["cases"]
+    described = {case["scenario"] for case in cases}
+    assert described >= {"fio", "memcached", "replay"}
+    assert described.isdisjoint({"jvm", "spark", "postgres", "redis", "rocksdb", "sqlite"})
 
 
 def test_the_mails_have_the_form_that_the_list_expects(series, sender):
@@ -224,6 +255,53 @@ def test_a_bad_message_is_named(refused, texts, old, new, error):
     assert re.match(rf".*02-hints.txt: .*{error}", refused("--tests-only"))
 
 
+@pytest.mark.parametrize("field", ["Options", "Stubs", "Hooks", "Unmailed"])
+def test_a_word_that_names_nothing_is_refused(refused, texts, field):
+    edit(texts / "replacement/20-documentation.txt", "Files:", f"{field}: renamed\nFiles:")
+    assert re.match(rf".*20-documentation.txt: {field} has renamed, which", refused("--run", RUN))
+
+
+def test_the_letter_takes_the_state_of_testing_from_the_page(series, tmp_path, monkeypatch):
+    assert tested.state() in read_mails(series)[0].get_content()
+    monkeypatch.setattr(tested, "PAGE", page := tmp_path / "page.md")
+    table = "| What | State |\n|---|---|\n| `kunit` | **Passes** |\n| a\\|b | See [this](x.md). |\n"
+    page.write_text(f"# Tests\n\n{tested.HEADING}\n\nEmulated\nonly.\n\n{table}\n## Next\n{table}")
+    assert tested.state() == "Emulated only.\n\n - kunit: Passes.\n - a|b: See this."
+    edit(page, "| **Passes** |", "| Passes | twice |")
+    with pytest.raises(Error, match="takes two cells"):
+        tested.state()
+    page.write_text(f"# Tests\n\n{tested.HEADING}\n\n## Next\n\n{table}")
+    with pytest.raises(Error, match="has no table under"):
+        tested.state()
+
+
+def test_the_fixes_apply_in_any_order_and_their_tests_compile(
+    mglru, linux, real_base, git, make_repository, patched_files, tmp_path
+):
+    assert mglru("series", tmp_path / "out", "--source", linux, "--fixes") == 0
+    folders = sorted((tmp_path / "out").iterdir())
+    assert {folder.name for folder in folders} >= {"read-around", "slow-swap"}
+    git(make_repository(linux), "tag", "base")
+    for folder in folders:
+        cover, *patches = read_mails(folder)
+        assert 1 <= len(patches) <= 3
+        assert cover["Subject"].startswith("[PATCH 0/")
+        assert all(message_of(mail).endswith("\n\nAssisted-by: LLM") for mail in patches)
+    for order in (folders, folders[::-1]):
+        git(linux, "reset", "--quiet", "--hard", "base")
+        git(linux, "am", "--quiet", *(path for f in order for path in sorted(f.iterdir())[1:]))
+    added = git(linux, "diff", "--name-only", "--diff-filter=A", "base").split()
+    assert len(added) == len(fixes.folders())
+    assert patched_files.keys().isdisjoint(added)
+    for name in map(PurePosixPath, added):
+        assert f"+= {name.stem}\n" in (linux / name.with_name("Makefile")).read_text()
+    compile_selftests([linux / name for name in added], real_base, tmp_path)
+
+
+def test_the_fixes_take_no_run(refused):
+    assert "--fixes has no tables" in refused("--fixes", "--run", RUN)
+
+
 def test_a_missing_run_or_author_is_named(refused, tmp_path, monkeypatch):
     assert "no saved run at" in refused("--run", tmp_path / "none")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
@@ -252,10 +330,7 @@ def test_the_tests_alone_compile_on_an_unpatched_tree(
     assert "full_file_has_its_rows" not in (folder / "lru_gen_interface.c").read_text()
     hints = (folder / "lru_gen_hints.c").read_text()
     assert "XFAIL_ADD(advice, anon, madv_cold_on_aged_memory);" in hints
-    headers = real_base.tree / "tools/testing/selftests"
-    gcc = ["gcc", "-S", "-Wall", "-Werror", "-D_GNU_SOURCE=", f"-I{headers}"]
-    gcc += [f"-I{headers}/cgroup/lib/include", f"-I{headers.parents[1]}/include/uapi"]
-    subprocess.run([*gcc, *folder.glob("lru_gen_*.c")], cwd=tmp_path, check=True)
+    compile_selftests(folder.glob("lru_gen_*.c"), real_base, tmp_path)
 
 
 @pytest.fixture
@@ -338,6 +413,58 @@ def test_every_loss_is_listed_though_not_asked_for(runs):
     asked, _, others = summary.table(saved, ["replay:zipf"]).partition("Every other case")
     assert list(rows_of(asked)) == ["zipf"]
     assert list(rows_of(others)) == ["to-classic", "to-upstream", "to-zero", "killed", "broken"]
+
+
+def test_many_losses_are_counted_and_the_worst_are_listed(runs):
+    few = summary.table(runs({f"m{n}": (100, 100, n) for n in range(200, 207)}), [])
+    many = summary.table(runs({f"m{n}": (100, 100, n) for n in range(110, 200)}), [])
+    assert "The worst 6 of the 97 other cases" in many
+    assert list(rows_of(many)) == [f"m{n}" for n in range(201, 207)]
+    assert len(many.splitlines()) == len(few.splitlines())
+
+
+@pytest.fixture
+def timed_runs(runs, tmp_path):
+    """Saves cases that ours wins by their headline. The other figures are 1, unless given."""
+    better = {"throughput": "higher", "p99": "lower", "stall": "lower"}
+
+    def save(cases, device="nvme", kind="time"):
+        runs(dict.fromkeys(cases, (100, 100, 50)), scenario="db")
+        path = max((tmp_path / "runs").iterdir())
+        run = runfile.load(path)
+        for case in run.cases:
+            case.machine = case.machine._replace(device=device)
+            added = [
+                runfile.Metric(name=n, unit="", better=b, kind=kind) for n, b in better.items()
+            ]
+            case.metrics = [case.metrics[0], *added]
+        for point in run.points:
+            ours = cases[point.case.removeprefix("db:")] if point.policy == "ours" else {}
+            point.measured |= dict.fromkeys(better, 1.0) | ours
+        runfile.save(run, path)
+        return " ".join(summary.table(figures.load([path.parent]), ["db"]).split())
+
+    return save
+
+
+def test_losses_cover_throughput_p99_and_psi_on_every_clock(timed_runs):
+    timed_runs({"a": {"throughput": 0.5}}, device=None)
+    timed_runs({"a": {"throughput": 0.8}}, device="cloud")
+    text = timed_runs({"a": {"throughput": 2.0, "p99": 1.01}, "b": {"stall": 1.5}})
+    assert "throughput, 2 of 4 cases: db:a on cloud (0.80), db:a (0.50, emulated)." in text
+    assert "p99, 0 of 4 cases." in text
+    assert "PSI stall, 1 of 4 cases: db:b on nvme (1.50)." in text
+    assert 'Figures "on cloud" are a model' in text
+
+
+def test_only_the_worst_losses_of_a_measure_are_named(timed_runs):
+    text = timed_runs({f"c{n}": {"p99": float(n)} for n in range(2, 7)})
+    named = "db:c6 on nvme (6.00), db:c5 on nvme (5.00), db:c4 on nvme (4.00)."
+    assert f"p99, 5 of 5 cases, chiefly {named}" in text
+
+
+def test_a_counted_stall_is_not_psi(timed_runs):
+    assert "PSI" not in timed_runs({"a": {"stall": 2.0}}, kind="counter")
 
 
 def test_a_long_group_is_sampled_and_hides_no_loss(runs):

@@ -11,6 +11,7 @@ from mglru import cache, host, outdir, process
 from mglru.errors import Error
 from mglru.series import (
     directives,
+    fixes,
     history,
     mail,
     messages,
@@ -18,6 +19,7 @@ from mglru.series import (
     people,
     replacement,
     repository,
+    tested,
     tests_only,
 )
 
@@ -48,12 +50,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="this repository's public address, for the cover letter (default: its git remote)",
     )
     add("--signoff", action="store_true", help="add your Signed-off-by to each patch")
-    add("--tests-only", action="store_true", help="write the tests for an unpatched tree instead")
+    instead = parser.add_mutually_exclusive_group().add_argument
+    instead(
+        "--tests-only", action="store_true", help="write the tests for an unpatched tree instead"
+    )
+    instead(
+        "--fixes",
+        action="store_true",
+        help="write the fixes for an unpatched tree instead, each in a folder of its own",
+    )
 
 
 def main(args: argparse.Namespace) -> int:
-    if args.tests_only and args.run:
-        raise Error("--tests-only has no tables, so it does not go with --run")
+    if args.run and (args.tests_only or args.fixes):
+        option = "--fixes" if args.fixes else "--tests-only"
+        raise Error(f"{option} has no tables, so it does not go with --run")
     host.require(history.GIT)
     address = repository.sentence(args.repository)
     with outdir.filling(args.dir) as folder:
@@ -63,18 +74,27 @@ def main(args: argparse.Namespace) -> int:
             "base": lambda _: _made_on(start),
             "repository": lambda _: address,
         }
-        if args.tests_only:
-            texts, steps = tests_only.FOLDER, tests_only.steps(start)
+        # By the folder within DIR: where the messages are, and the steps.
+        if args.fixes:
+            postings = {fix.name: (fix, fixes.steps(start, fix)) for fix in fixes.folders()}
+        elif args.tests_only:
+            postings = {"": (tests_only.FOLDER, tests_only.steps(start))}
         else:
-            texts, steps = replacement.FOLDER, replacement.steps(start)
-            expanders |= _tables(args.run or [RUNS])
-        steps = [history.Step(directives.expand(s.message, expanders), s.changes) for s in steps]
-        cover = directives.expand(messages.read(texts / messages.COVER), expanders)
-        with history.record(start.base, steps, author) as commits:
-            mail.write(folder, commits, start, cover, signoff=args.signoff)
-    process.say(
-        f"a cover letter and {len(steps)} patches for {start.description} are in {args.dir}"
-    )
+            postings = {"": (replacement.FOLDER, replacement.steps(start, mailed=True))}
+            expanders |= {"tested": lambda _: tested.state(), **_tables(args.run or [RUNS])}
+        for name, (texts, plain) in postings.items():
+            steps = [
+                history.Step(directives.expand(s.message, expanders), s.changes) for s in plain
+            ]
+            cover = directives.expand(messages.read(texts / messages.COVER), expanders)
+            with history.record(start.base, steps, author) as commits:
+                rfc = not args.fixes
+                mail.write(folder / name, commits, start, cover, rfc=rfc, signoff=args.signoff)
+    for name, (_, steps) in postings.items():
+        process.say(
+            f"a cover letter and {len(steps)} patches for {start.description} "
+            f"are in {args.dir / name}"
+        )
     return 0
 
 

@@ -27,13 +27,16 @@ _UTF8 = (
 )
 
 
-def write(folder: Path, history: History, origin: Origin, cover: Message, *, signoff: bool) -> None:
+def write(
+    folder: Path, history: History, origin: Origin, cover: Message, *, rfc: bool, signoff: bool
+) -> None:
     to, cc = people.recipients(origin, history)
     # The text itself may be longer than an argument can be.
     history.git("config", "branch.series.description", f"{cover.subject}\n\n{_BLURB}")
     history.git(
-        *("format-patch", "--quiet", "--zero-commit", "--no-signature", "--rfc", *DIFF_OPTIONS),
+        *("format-patch", "--quiet", "--zero-commit", "--no-signature", *DIFF_OPTIONS),
         *("--cover-letter", "--cover-from-description=subject", f"--output-directory={folder}"),
+        *(["--rfc"] if rfc else []),
         *(["--signoff"] if signoff else []),
         *(f"--to={address}" for address in to),
         *(f"--cc={address}" for address in cc),

@@ -12,8 +12,9 @@ from mglru.errors import Error
 FOLDER = cache.REPOSITORY / "scripts/series"
 COVER = "cover-letter.txt"
 # Documentation/process/submitting-patches.rst asks for about 15 at a time.
-MAX_PATCHES = 16
-FIELDS = ("SPDX-License-Identifier", "Subject", "Files", "Options", "Fails", "Omit")
+MAX_PATCHES = 20
+_LISTS = ("Files", "Unmailed", "Options", "Stubs", "Hooks", "Fails", "Omit")
+FIELDS = ("SPDX-License-Identifier", "Subject", *_LISTS)
 
 
 @dataclass(frozen=True)
@@ -22,20 +23,25 @@ class Message:
     subject: str
     body: str
     files: Sequence[str] = ()
-    # Kconfig options whose entries and Makefile lines wait for this patch.
+    # Those of its files that are in the tree and the release, but not in the mails.
+    unmailed: Sequence[str] = ()
+    # What waits for this patch in the files of earlier ones: see staging.py.
     options: Sequence[str] = ()
+    stubs: Sequence[str] = ()
+    hooks: Sequence[str] = ()
     # For an unpatched tree: the tests that fail there, and those that make no sense there.
     fails: Sequence[str] = ()
     omit: Sequence[str] = ()
 
     def claims(self, name: str) -> bool:
-        """As in MAINTAINERS, * stays within a folder and a trailing / takes all that is below."""
-        path = PurePosixPath("/", name)
-        return any(
-            candidate.match(f"/{pattern}")
-            for pattern in self.files
-            for candidate in (path.parents if pattern.endswith("/") else [path])
-        )
+        return any(matches(name, pattern) for pattern in self.files)
+
+
+def matches(name: str, pattern: str) -> bool:
+    """As in MAINTAINERS, * stays within a folder and a trailing / takes all that is below."""
+    path = PurePosixPath("/", name)
+    candidates = path.parents if pattern.endswith("/") else [path]
+    return any(candidate.match(f"/{pattern}") for candidate in candidates)
 
 
 def read(path: Path) -> Message:
@@ -50,15 +56,8 @@ def read(path: Path) -> Message:
 
     if not words("Subject") or not body.strip():
         raise Error(f"{path}: a message needs a Subject, a blank line and a text")
-    return Message(
-        path,
-        " ".join(words("Subject")),
-        body.strip("\n"),
-        files=words("Files"),
-        options=words("Options"),
-        fails=words("Fails"),
-        omit=words("Omit"),
-    )
+    lists = {name.lower(): words(name) for name in _LISTS}
+    return Message(path, " ".join(words("Subject")), body.strip("\n"), **lists)
 
 
 def patches(folder: Path) -> list[Message]:
@@ -80,6 +79,6 @@ def assign(names: Iterable[str], messages: Sequence[Message]) -> list[list[str]]
             f"add each to the Files of a message in {messages[0].path.parent}"
         )
     for message, share in zip(messages, shares, strict=True):
-        if not share:
+        if not share and (message.files or not message.hooks):
             raise Error(f"{message.path}: its Files match nothing that an earlier patch left")
     return shares
