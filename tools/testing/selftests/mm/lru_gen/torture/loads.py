@@ -43,8 +43,9 @@ def stress_ng(arena: Arena, random: Random) -> bool:
 
 def fill_the_machine(arena: Arena, random: Random) -> bool:
     """Leave little memory free and stream a hole through it, for kswapd and direct reclaim."""
-    balloon = programs.built("lru_gen_balloon")
-    with arena.process(None, balloon, random.randint(8, 64)) as process:
+    # With an equal share of the CPUs, it takes minutes to fault in the whole machine.
+    balloon = ("nice", "-n", "-15", programs.built("lru_gen_balloon"))
+    with arena.process(None, *balloon, random.randint(8, 64)) as process:
         assert process.stdout
         filled = bool(process.stdout.readline())
         with open(os.open(arena.dir, os.O_TMPFILE | os.O_RDWR), "r+b", buffering=0) as file:
