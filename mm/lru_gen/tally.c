@@ -9,6 +9,8 @@
  *
  * Context: Any task.
  */
+/* Without SMP, local_lock.h does not bring this in. */
+#include <linux/preempt.h>
 #include <linux/local_lock.h>
 #include <linux/percpu.h>
 
