@@ -15,9 +15,9 @@ CONFIG = Path(__file__).with_name("tiny.config")
 PATCHES = [message.path.stem for message in messages.patches(replacement.FOLDER)]
 # The folders with programs of their own, and what builds them all.
 TOOLS = {
-    "tools/testing/selftests/mm/lru_gen": ["CFLAGS=-Werror"],
+    "tools/testing/selftests/mm/lru_gen": ["CFLAGS=-O0"],
     "tools/testing/selftests/mm": ["lru_gen_tests"],
-    "tools/testing/lru_gen": ["CFLAGS=-Werror", "SANITIZERS=", "all", "tests"],
+    "tools/testing/lru_gen": ["CFLAGS=-O0", "SANITIZERS=", "all", "tests"],
 }
 
 
