@@ -61,6 +61,25 @@ static void a_sleeper_keeps_its_cache(enum pressure pressure)
 VARIANT(a_sleeper_keeps_its_cache, at_a_limit, AT_LIMIT);
 VARIANT(a_sleeper_keeps_its_cache, globally, GLOBAL);
 
+/* A visit to the heap frees nothing until its writes end, which is no reason to go on. */
+TEST(slow_swap_at_a_limit_takes_no_hot_cache)
+{
+	struct mem_cgroup *parent;
+	struct view *hot, *heap;
+	long misses = 0;
+
+	machine.write_time = NSEC_PER_MSEC / 4;
+	parent = boot(AT_LIMIT, MEMORY);
+	heap = job(cgroup_create(parent), MEMORY_ANON, 3 * MEMORY);
+	hot = used(cgroup_create(parent), MEMORY_READ, MEMORY / 4, 3);
+	for (int page = 0; page < heap->region->nr_pages; page += MEMORY / 32) {
+		touch_range(heap, page, MEMORY / 32);
+		misses += touch_all(hot);
+	}
+	EXPECT_GE(machine.swap_outs, 2 * MEMORY);
+	EXPECT_LE(misses, MEMORY / 16);
+}
+
 /* No page of the loop is idle for long enough to admit a refault, but the neighbour's are. */
 static void a_dead_neighbour_gives_way_to_a_loop(enum pressure pressure)
 {
