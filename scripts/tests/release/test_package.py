@@ -20,6 +20,14 @@ olddefconfig:
 bindeb-pkg:
 \tfor name in image headers libc-dev; do cp $(O)/.config linux-$$name-$(KDEB_PKGVERSION).deb; done
 \t! grep BROKEN $(O)/.config
+RPMS = $(O)/rpmbuild/RPMS/x86_64
+binrpm-pkg:
+\techo >>$(O)/.version
+\tmkdir -p $(RPMS)
+\tfor name in kernel kernel-devel kernel-headers; do \\
+\t    cp $(O)/.config $(RPMS)/$$name-7.3.8-$$(wc -l <$(O)/.version).rpm; done
+\t! grep NO_RPM $(O)/.config || rm $(RPMS)/kernel-7*
+\t! grep BAD_RPM $(O)/.config
 """
 
 
@@ -38,10 +46,10 @@ def package(mglru, linux, tmp_path, monkeypatch):
     # Other tests cover the patches, which take seconds.
     monkeypatch.setattr(patches, "write", lambda *_: None)
 
-    def run(config):
+    def run(config, *options, out="out"):
         (tmp_path / "config").write_text(config)
         return mglru(
-            "package", tmp_path / "out", "--source", linux, "--config", tmp_path / "config"
+            "package", tmp_path / out, "--source", linux, "--config", tmp_path / "config", *options
         )
 
     return run
@@ -80,6 +88,7 @@ def test_settings_go_on_top_of_ours_and_keep_the_suffix(package, tmp_path, files
         '"-lab-mglru"',
     )
     assert {path.name.split("-")[1] for path in out.glob("*.deb")} == {"image", "headers"}
+    assert not list(out.glob("*.rpm"))
     assert checked_sums(out) == set(files(out)) - {"SHA256SUMS"}
     assert not list((tmp_path / "cache").rglob("*.deb"))
 
@@ -100,6 +109,32 @@ def test_a_whole_configuration_takes_the_place_of_ours(package, tmp_path):
     }
 
 
+def test_the_rpm_comes_from_the_same_build_as_the_deb(package, tmp_path, files):
+    assert package("CONFIG_MINE=y\n", "--rpm") == 0
+    out = files(tmp_path / "out")
+    rpms = {name for name in out if name.endswith(".rpm")}
+    assert rpms == {"kernel-7.3.8-1.rpm", "kernel-devel-7.3.8-1.rpm"}
+    assert out["kernel-7.3.8-1.rpm"] == out["linux-image-7.3.8-1.deb"]
+    assert checked_sums(tmp_path / "out") == set(out) - {"SHA256SUMS"}
+    assert len(list((tmp_path / "cache").rglob(".config"))) == 1
+    assert not list((tmp_path / "cache").rglob("*.rpm"))
+
+
+def test_the_rpm_can_be_made_alone_and_its_release_stays(package, tmp_path, files):
+    for out in ("first", "second"):
+        assert package("CONFIG_MINE=y\n", "--rpm", "--no-deb", out=out) == 0
+        assert set(files(tmp_path / out)) == {
+            "SHA256SUMS",
+            "kernel-7.3.8-1.rpm",
+            "kernel-devel-7.3.8-1.rpm",
+        }
+
+
+def test_a_configuration_needs_a_package_to_go_into(package, capfd):
+    assert package("CONFIG_MINE=y\n", "--no-deb") == 1
+    assert "does not go with --config" in capfd.readouterr().err
+
+
 @pytest.mark.parametrize("value", ["y", "n"])
 def test_the_ranges_of_built_in_modules_need_gawk(package, monkeypatch, value):
     needed = []
@@ -113,10 +148,12 @@ def test_the_ranges_of_built_in_modules_need_gawk(package, monkeypatch, value):
     [
         ("CONFIG_LRU_GEN=n\n", "leaves CONFIG_LRU_GEN off"),
         ("CONFIG_BROKEN=y\n", "cannot build the kernel's package"),
+        ("CONFIG_BAD_RPM=y\n", "cannot build the kernel's RPM"),
+        ("CONFIG_NO_RPM=y\n", "left no kernel package"),
     ],
 )
 def test_a_failure_leaves_no_half_of_a_release(package, tmp_path, capfd, config, error):
-    assert package(config) == 1
+    assert package(config, "--rpm") == 1
     assert error in capfd.readouterr().err
     assert not (tmp_path / "out").exists()
-    assert not list((tmp_path / "cache").rglob("*.deb"))
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.suffix in (".deb", ".rpm")]
