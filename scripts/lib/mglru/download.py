@@ -2,6 +2,7 @@
 """Verified downloads: the kernel's tarball, from Debian or kernel.org, and guests' packages."""
 
 import http.client
+import lzma
 import platform
 import re
 import shutil
@@ -14,7 +15,9 @@ from mglru.errors import Error
 
 SERIES = "7.3"
 DEBIAN_PACKAGE = f"linux-source-{SERIES}"
-DEBIAN_SUITE = "trixie-backports"
+DEBIAN_CONFIGS = f"linux-config-{SERIES}"
+DEBIAN_RELEASE = "trixie"
+DEBIAN_SUITE = f"{DEBIAN_RELEASE}-backports"
 DEBIAN_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 KERNEL_ORG = "https://cdn.kernel.org/pub/linux/kernel/v7.x"
 TIMEOUT_S = 60
@@ -88,6 +91,20 @@ def with_dependencies(folder: Path, architecture: str, packages: Sequence[str]) 
 
 
 def from_debian(folder: Path, mirror: str) -> Path:
+    _unpack_backport(folder, mirror, DEBIAN_PACKAGE)
+    return folder / f"usr/src/{DEBIAN_PACKAGE}.tar.xz"
+
+
+def cloud_configuration(folder: Path, mirror: str) -> bytes:
+    """The .config of Debian's kernel of this series for x86-64 virtual machines."""
+    _unpack_backport(folder, mirror, DEBIAN_CONFIGS)
+    path = folder / f"usr/src/{DEBIAN_CONFIGS}/config.amd64_none_cloud-amd64.xz"
+    if not path.exists():
+        raise Error(f"Debian's {DEBIAN_CONFIGS} has no {path.name}")
+    return lzma.decompress(path.read_bytes())
+
+
+def _unpack_backport(folder: Path, mirror: str, name: str) -> None:
     """Have apt fetch and verify the package, with a state folder of its own."""
     (folder / "parts").mkdir(parents=True)
     (folder / "sources.list").write_text(
@@ -98,13 +115,12 @@ def from_debian(folder: Path, mirror: str) -> Path:
         f'Dir::Etc::sourcelist "{folder}/sources.list";',
         f'Dir::Etc::sourceparts "{folder}/parts";',
     )
-    action = f"download {DEBIAN_PACKAGE} from {DEBIAN_SUITE}"
-    with process.step(f"downloading {DEBIAN_PACKAGE}", lambda: _downloaded(folder)):
+    action = f"download {name} from {DEBIAN_SUITE}"
+    with process.step(f"downloading {name}", lambda: _downloaded(folder)):
         process.run(action, [*apt, "--error-on=any", "update"])
-        process.run(action, [*apt, "download", DEBIAN_PACKAGE], cwd=folder)
+        process.run(action, [*apt, "download", name], cwd=folder)
     (package,) = folder.glob("*.deb")
     process.run(f"unpack {package.name}", ["dpkg-deb", "--extract", package, folder])
-    return folder / f"usr/src/{DEBIAN_PACKAGE}.tar.xz"
 
 
 def from_kernel_org(folder: Path, url: str) -> Path:

@@ -123,7 +123,7 @@ def build(
         stock=stock, debug=debug, sanitizers=sanitizers, arch=arch, config=config, source=source
     ) as space:
         # Even a make with nothing to do takes longer than a boot, so remember what was built.
-        built = cache.directory("kernels") / f"inputs-{_inputs(space, required | extra)}"
+        built = cache.directory("kernels") / f"inputs-{inputs(space, required | extra)}"
         if not (space.base.cached and built.exists()):
             configure(space, required, extra)
             _compile(space)
@@ -150,7 +150,8 @@ def from_image(image: Path) -> Kernel:
     return Kernel(folder / "bzImage", folder.name, release, config if config.exists() else None)
 
 
-def _inputs(space: Workspace, options: kconfig.Options) -> str:
+def inputs(space: Workspace, options: kconfig.Options) -> str:
+    """A digest of all that goes into the image."""
     parts: list[str | bytes] = [space.base.name, kconfig.render(options)]
     parts.append(process.run("run the compiler", [space.arch.compiler, "--version"]))
     for name, file in sorted(space.changes.items()):

@@ -17,6 +17,7 @@ from mglru.testing import base_suites, configs, coverage, guest_suites, host_sui
 from mglru.testing.context import Context
 from mglru.testing.jobs import Finished, Job, run_all
 from mglru.testing.results import Result, judge, summary, write_junit
+from mglru.testing.system.suite import system
 
 
 def _debug(context: Context) -> Iterator[Job]:
@@ -39,6 +40,7 @@ SUITES: dict[str, Callable[[Context], Iterator[Job]]] = {
     "debug": _debug,
     "base": base_suites.base,
     "configs": configs.configs,
+    "system": system,
 }
 # The others run programs of the host.
 ANY_ARCH = ["kunit", "kselftest"]
@@ -94,6 +96,11 @@ def main(args: argparse.Namespace) -> int:
     suites = args.suites or _default_suites(args)
     if args.arch != "x86_64" and not {*suites} <= {*ANY_ARCH}:
         raise Error(f"on {args.arch} the only suites are {' and '.join(ANY_ARCH)}")
+    if "system" in suites and (args.kernel or args.config or args.debug or args.sanitizers):
+        raise Error(
+            "the system suite builds its kernel from Debian's configuration, so it does not go "
+            "with --kernel, --config, --debug or --sanitizer"
+        )
     # Only the debug flavour has the validator and the faults that the torture needs.
     args.debug |= "torture" in suites and not args.kernel
     if args.junit:
