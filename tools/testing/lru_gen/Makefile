@@ -25,9 +25,10 @@ INCLUDED := $(sort $(shell sed -n 's/^.include <\(.*\)>$$/\1/p' $(ENGINE_FILES))
 STUB_NAMES := $(filter-out linux/types.h linux/lru_gen% %/lru_gen.h,$(INCLUDED)) \
 	      internal.h swap.h
 
+# In a kernel tree, include/linux/ must not hide the C library's headers of the same names.
 override CFLAGS += -std=gnu11 -Wall -fno-strict-aliasing -fno-strict-overflow -D_GNU_SOURCE \
-		   -I$(ENGINE) -I$(STUBS) -iquote $(STUBS)/linux -I$(TOP)/include -I$(REPLAY) \
-		   -include shim/shim.h
+		   -I$(ENGINE) -I$(STUBS) -iquote $(STUBS)/linux -idirafter $(TOP)/include \
+		   -I$(REPLAY) -include shim/shim.h
 SANITIZERS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
 all: $(OUTPUT)/lru_gen_sim
