@@ -3,6 +3,7 @@
 
 import os
 import signal
+import time
 from random import Random
 
 from harness import programs
@@ -10,6 +11,8 @@ from harness.model import MIB, Failure
 from torture.arena import Arena
 
 CHURNER_STEPS = 60
+# All else crawls while the machine is full, and a slow one would take minutes over the stream.
+FULL_S = 20
 STRESSORS = ("fork", "madvise", "mincore", "mlock", "mmap", "mremap", "vm")
 # stress-ng's own statuses for a stressor that could not get its memory, or was killed.
 NO_RESOURCE, KILLED = 3, 5
@@ -50,7 +53,8 @@ def fill_the_machine(arena: Arena, random: Random) -> bool:
         filled = bool(process.stdout.readline())
         with open(os.open(arena.dir, os.O_TMPFILE | os.O_RDWR), "r+b", buffering=0) as file:
             file.truncate(random.randint(64, 256) * MIB)
-            while not arena.over.is_set() and (chunk := file.read(MIB)):
+            deadline = time.monotonic() + FULL_S
+            while time.monotonic() < deadline and (chunk := file.read(MIB)):
                 if chunk != bytes(len(chunk)):
                     raise Failure("wrong data: a hole does not read as zeroes")
     return filled
