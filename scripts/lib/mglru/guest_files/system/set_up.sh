@@ -18,6 +18,10 @@ END
 systemctl mask apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer e2scrub_all.timer \
 	fstrim.timer
 
+# Some set a time limit of their own, which a busy host would make them miss.
+mkdir -p /etc/systemd/system/service.d
+printf '[Service]\nTimeoutStartSec=infinity\n' >/etc/systemd/system/service.d/patience.conf
+
 mkdir -p /etc/default/grub.d
 cat >/etc/default/grub.d/serial.cfg <<END
 GRUB_TIMEOUT=0
