@@ -69,8 +69,10 @@ class Workspace:
         return [
             "env",
             *(f"{name}={value}" for name, value in REPRODUCIBLE.items()),
-            # Spares a run of the preprocessor on each miss.
-            "CCACHE_DEPEND=1",
+            # In depend mode ccache overlooks .incbin, and would pack an older kernel of equal size.
+            # The namespace keeps out what other builds have cached that way.
+            "CCACHE_NODEPEND=1",
+            "CCACHE_NAMESPACE=mglru",
             "make",
             f"--directory={self.tree}",
             "--no-print-directory",

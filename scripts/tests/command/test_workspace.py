@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from mglru import cache, host, kconfig, process, worktree
+from mglru import arch, cache, host, kconfig, kernel, process, worktree
 from mglru.errors import Error
 from mglru.patchset import File
 from mglru.source import Base
@@ -137,3 +137,17 @@ def test_without_sudo_the_packages_are_listed(monkeypatch):
     monkeypatch.setattr(host, "which", lambda program: None)
     with pytest.raises(Error, match="as root: unifdef"):
         host.require({"unifdef": "unifdef"})
+
+
+def test_ccache_does_not_pack_an_older_kernel(tmp_path, monkeypatch):
+    host.require(host.BUILD)
+    monkeypatch.setenv("CCACHE_DIR", str(tmp_path / "ccache"))
+    (tmp_path / "Makefile").write_text("all:\n\t$(CC) -Wp,-MMD,piggy.d -c piggy.S -o piggy.o\n")
+    (tmp_path / "piggy.S").write_text('.incbin "kernel"\n')
+    # ccache distrusts a source that has just been written.
+    os.utime(tmp_path / "piggy.S", (0, 0))
+    monkeypatch.setenv("CCACHE_SLOPPINESS", "include_file_ctime")
+    for content in (b"older kernel", b"newer kernel"):
+        (tmp_path / "kernel").write_bytes(content)
+        process.run("make", kernel.Workspace(None, {}, tmp_path, arch.NATIVE).make())
+        assert content in (tmp_path / "piggy.o").read_bytes()
