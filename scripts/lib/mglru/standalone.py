@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from mglru import cache, guest, host, process
+from mglru.arch import NATIVE, Arch
 from mglru.guest import GuestResult
 from mglru.kernel import Kernel
 from mglru.machine import Machine
@@ -41,7 +42,7 @@ def run(
         if arch.is_x86:
             arguments += machine.clock_args()
         qemu = [arch.qemu, "-nodefaults", "-display", "none", "-no-reboot"]
-        qemu += [*_hardware(kernel, machine), "-kernel", str(kernel.image)]
+        qemu += [*hardware(machine, arch), "-kernel", str(kernel.image)]
         qemu += ["-append", " ".join(arguments), "-serial", f"file:{folder}/console"]
         qemu += [*disks, "-drive", f"file={image},if=virtio,format=raw,cache=unsafe"]
         qemu += ["-chardev", "stdio,id=output", "-device", "virtio-serial-pci"]
@@ -62,9 +63,10 @@ def _make_image(folder: Path, root: Path, copied: Sequence[Path], script: Path) 
     return image
 
 
-def _hardware(kernel: Kernel, machine: Machine) -> list[str]:
+def hardware(machine: Machine, arch: Arch = NATIVE) -> list[str]:
+    """QEMU's options for the CPUs and the memory, where virtme-ng does not make them."""
     options = ["-m", f"{machine.memory_mib}M", "-smp", machine.topology]
-    if not kernel.arch.is_x86:
+    if not arch.is_x86:
         # Pointer authentication and vectors are slow to emulate, and reclaim uses neither.
         options += ["-machine", "virt", "-cpu", "max,pauth=off,sve=off"]
     elif machine.uses_kvm:

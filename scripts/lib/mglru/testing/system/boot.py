@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from mglru import cache, emulator, guest, host, process
+from mglru import cache, emulator, guest, host, process, standalone
 from mglru.guest import GuestResult
 from mglru.machine import Machine
 
@@ -29,7 +29,7 @@ def run(
     """
     with guest.private_folder() as folder:
         qemu = [emulator.PROGRAM, "-nodefaults", "-display", "none", "-no-reboot"]
-        qemu += [*_hardware(machine), *qemu_options]
+        qemu += [*standalone.hardware(machine), *qemu_options]
         qemu += ["-serial", f"file:{folder}/console", "-serial", f"file:{folder}/output"]
         for image in (disk, _payload_disk(folder, argv, payload)):
             name = str(image).replace(",", ",,")
@@ -57,12 +57,3 @@ def _payload_disk(folder: Path, argv: Sequence[str], payload: Mapping[str, Path]
     mkfs = ["mkfs.ext4", "-q", "-b4096", "-O^has_journal", "-Lpayload", f"-d{tree}", str(image)]
     process.run("make the payload", [*mkfs, f"{PAYLOAD_MIB}M"], env={"PATH": host.SYSTEM_PATH})
     return image
-
-
-def _hardware(machine: Machine) -> list[str]:
-    options = ["-m", f"{machine.memory_mib}M", "-smp", machine.topology]
-    options += ["-accel", "kvm", "-cpu", "host"] if machine.uses_kvm else machine.qemu_options()
-    for node, (mib, cpus) in enumerate(machine.numa_nodes()):
-        options += ["-object", f"memory-backend-ram,id=node{node},size={mib}M"]
-        options += ["-numa", f"node,memdev=node{node}{cpus}"]
-    return options
