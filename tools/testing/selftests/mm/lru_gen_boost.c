@@ -76,14 +76,19 @@ static void fill_pipes(const int *inlets, int count)
 
 TEST_F_TIMEOUT(boost, leaves_reused_cache_and_slab, SLOW_TEST)
 {
-	/* Enough to stay above the boosted watermarks, and to leave a DMA zone its reserve. */
-	long headroom = MIB(24) + 4 * (atol(read_file_text("/proc/sys/vm/min_free_kbytes")) << 10);
+	const int *nodes;
+	long min_free = atol(read_file_text("/proc/sys/vm/min_free_kbytes")) << 10;
+	/* Enough to stay above the node's watermarks, and to leave a DMA zone its reserve. */
+	long headroom = MIB(24) + 2 * min_free / memory_nodes(&nodes);
 	const char *key, *meminfo = bind_to_a_node(&key);
 	int nr_pipes = (headroom + 2 * REUSED) / PIPE_SIZE + 1, *pipes = make_pipes(nr_pipes);
 	struct worker *reused;
 	long kswapd_runs, slab;
 
 	knob_set("/proc/sys/vm/watermark_boost_factor", "15000");
+	/* Free pages on a CPU's list do not count towards the watermarks. */
+	knob_set("/proc/sys/vm/percpu_pagelist_high_fraction", "1000");
+	knob_set("/proc/sys/vm/compaction_proactiveness", "0");
 	empty_caches();
 	reused = worker_start(self->cgroup, MEMORY_READ, REUSED);
 	worker_touch_all(reused);

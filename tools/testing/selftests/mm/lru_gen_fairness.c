@@ -59,6 +59,8 @@ FIXTURE_SETUP(shares)
 
 	SANDBOX_SETUP(NEED_MACHINE | NEED_SWAP);
 	empty_caches();
+	/* The heaps of idle daemons would serve the requests in the jobs' place. */
+	cgroup_reclaim(cgroup_root, machine_bytes(), "swappiness=max");
 	/* Each node reclaims by itself, so a share must not depend on where a job ran. */
 	place_memory(MPOL_INTERLEAVE, nodes, nr_nodes);
 }

@@ -135,6 +135,7 @@ TEST_F(use_once, goes_before_reused_memory)
 }
 
 #define KDAMONDS	"/sys/kernel/mm/damon/admin/kdamonds/"
+#define DAMON_STAT	"/sys/module/damon_stat/parameters/enabled"
 #define CONTEXT		KDAMONDS "0/contexts/0/"
 #define SCHEME		CONTEXT "schemes/0/"
 
@@ -150,6 +151,9 @@ static void apply(struct __test_metadata *_metadata, const char *action, const c
 
 	SKIP_IF(access(KDAMONDS, F_OK), "needs CONFIG_DAMON_SYSFS");
 	SKIP_IF(atoi(read_file_text(KDAMONDS "nr_kdamonds")), "DAMON is in use");
+	/* Distributions run it from boot, and it lets nobody else monitor. */
+	if (!access(DAMON_STAT, F_OK))
+		knob_set(DAMON_STAT, "N");
 	knob_set(KDAMONDS "nr_kdamonds", "1");
 	must_write(KDAMONDS "0/contexts/nr_contexts", "1");
 	SKIP_IF(!strstr(read_file_text(CONTEXT "avail_operations"), "paddr"),

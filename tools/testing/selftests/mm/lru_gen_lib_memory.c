@@ -19,6 +19,8 @@
 
 #define PAGEMAP		"/proc/self/pagemap"
 #define READ_SIZE	(128 << 10)	/* as cat(1) */
+/* The least that MAX_SWAPFILES can be. */
+#define FEWEST_SWAP_TYPES	24
 
 static unsigned long buffer[READ_SIZE / sizeof(long)];
 
@@ -138,12 +140,8 @@ struct region *region_create(enum memory_kind kind, long bytes)
 	region->kind = kind;
 	region->bytes = bytes;
 	region->fd = is_file(kind) ? temp_file(bytes) : -1;
-	if (is_file(kind)) {
-		region->map = map(bytes, PROT_READ, region->fd);
-		return region;
-	}
-
-	region->map = map_aligned(bytes);
+	region->map = is_file(kind) ? map(bytes, PROT_READ, region->fd) : map_aligned(bytes);
+	/* For a file too: khugepaged would replace its folios with ones that have no history. */
 	madvise(region->map, bytes, kind == MEMORY_THP ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 	return region;
 }
@@ -242,6 +240,12 @@ unsigned long region_pfn(struct region *region, long page)
 	return pfn;
 }
 
+/* An entry of a swap type that no device can have stands for a page that is migrating. */
+static bool is_mapped(uint64_t entry)
+{
+	return PAGEMAP_PRESENT(entry) || (entry & PM_SWAP && entry % 32 >= FEWEST_SWAP_TYPES);
+}
+
 /*
  * Looking is not an access. Anonymous pages count only while mapped, as
  * mincore() would also count those that wait for their write to swap.
@@ -262,7 +266,7 @@ int region_percent_resident(struct region *region)
 		int pagemap = open(PAGEMAP, O_RDONLY);
 
 		for (char *at = region->map; at < region->map + region->bytes; at += getpagesize())
-			resident += PAGEMAP_PRESENT(pagemap_get_entry(pagemap, at));
+			resident += is_mapped(pagemap_get_entry(pagemap, at));
 		close(pagemap);
 	}
 	return 100 * resident / pages;
