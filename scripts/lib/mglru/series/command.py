@@ -3,7 +3,6 @@
 
 import argparse
 import functools
-import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from mglru.series import (
     messages,
     origin,
     people,
+    prose,
     replacement,
     repository,
     tested,
@@ -102,7 +102,7 @@ def _made_on(start: origin.Origin) -> str:
     # checkpatch wants a subject beside any commit that the text cites.
     release = f"Linux {start.base.version}"
     base = f"the base-commit below ({release})" if start.commit else release
-    return textwrap.fill(f"This posting was generated against {base}.", 72, break_on_hyphens=False)
+    return prose.fill(f"This posting was generated against {base}.", 72)
 
 
 def _tables(runs: Sequence[Path]) -> dict[str, directives.Expander]:

@@ -3,7 +3,6 @@
 
 import dataclasses
 import re
-import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
 from mglru import process
@@ -12,7 +11,7 @@ from mglru.lab.compare import Comparison, Result, on_device
 from mglru.lab.runfile import PEERS, TIME_TO_KILL
 from mglru.lab.tables import NOISE, Section
 from mglru.lab.verdict import Standing
-from mglru.series import figures, losses, selection
+from mglru.series import figures, losses, prose, selection
 
 _EARLIER_BUILD = "^"
 # A longer group is given by its best, median and worst case, and more losses by the worst.
@@ -187,10 +186,4 @@ def _method(shown: Comparison) -> list[str]:
 
 
 def _fill(paragraph: str, bullet: str = "") -> str:
-    return textwrap.fill(
-        text.printable(paragraph),
-        text.MAIL_WIDTH,
-        initial_indent=bullet,
-        subsequent_indent=" " * len(bullet),
-        break_on_hyphens=False,
-    )
+    return prose.fill(text.printable(paragraph), text.MAIL_WIDTH, bullet)

@@ -2,10 +2,10 @@
 """The state of testing, for the cover letter. It stands once, in the developer's page."""
 
 import re
-import textwrap
 
 from mglru import cache
 from mglru.errors import Error
+from mglru.series import prose
 
 PAGE = cache.REPOSITORY / "docs/development.md"
 HEADING = "### What has been run"
@@ -31,8 +31,4 @@ def state() -> str:
 
 def _fill(markdown: str, bullet: str = "") -> str:
     plain = re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", markdown)
-    plain = " ".join(re.sub(r"`|\*\*|\\(?=\|)", "", plain).split())
-    indent = " " * len(bullet)
-    return textwrap.fill(
-        plain, _WIDTH, initial_indent=bullet, subsequent_indent=indent, break_on_hyphens=False
-    )
+    return prose.fill(" ".join(re.sub(r"`|\*\*|\\(?=\|)", "", plain).split()), _WIDTH, bullet)

@@ -28,6 +28,14 @@ def tap(context: Context, name: str) -> Parse:
     return lambda outcome: parser.parse(outcome.output, name)
 
 
+def with_exit_status(results: list[Result], name: str, outcome: GuestResult) -> list[Result]:
+    """Add a failure for a status that none of the results explains."""
+    if not outcome.status or not all(result.fine for result in results):
+        return results
+    detail = f"exit status {outcome.status}\n{process.tail(outcome.output)}"
+    return [*results, Result(f"{name}: exit status", "failed", detail)]
+
+
 def job(
     context: Context,
     suite: str,
@@ -71,9 +79,6 @@ def job(
             outcome.check()
         except Error as error:
             return [*results, Result(f"{name}: guest", "failed", str(error))]
-        if outcome.status and all(result.fine for result in results):
-            detail = f"exit status {outcome.status}\n{process.tail(outcome.output)}"
-            results.append(Result(f"{name}: exit status", "failed", detail))
-        return results
+        return with_exit_status(results, name, outcome)
 
     return Job(suite, name, run, machine.host_threads if kernel.arch.is_x86 else machine.cpus)

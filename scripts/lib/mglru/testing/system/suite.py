@@ -13,6 +13,7 @@ from mglru import cache, process
 from mglru.errors import Error
 from mglru.machine import Machine
 from mglru.testing.context import Context
+from mglru.testing.guest_jobs import with_exit_status
 from mglru.testing.jobs import ALONE, Job
 from mglru.testing.results import Result, excuse
 from mglru.testing.system import boot, image, release, verdicts
@@ -128,10 +129,7 @@ class _Suite:
             results = list(judge(outcome.output))
         except Error as error:
             results = [Result(name, "failed", str(error))]
-        if outcome.status and all(result.fine for result in results):
-            detail = f"exit status {outcome.status}\n{process.tail(outcome.output)}"
-            results.append(Result(f"{name}: exit status", "failed", detail))
-        return [*results, sound]
+        return [*with_exit_status(results, name, outcome), sound]
 
 
 def without_prefixes(output: str) -> str:
