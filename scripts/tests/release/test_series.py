@@ -484,6 +484,23 @@ def test_cases_are_chosen_by_list_pattern_or_trace(runs):
     assert summary.table(saved, ["fio"]) == "No figures were taken for fio."
 
 
+def test_scenarios_in_one_group_share_a_sample_and_a_mean(runs):
+    runs({f"m{ours}": (100, 100, ours) for ours in (25, 50, 80, 100)}, scenario="db")
+    saved = runs({f"m{ours}": (100, 100, ours) for ours in (125, 200, 400)}, scenario="jvm")
+    for result in saved.results:
+        result.case.groups = ["programs"]
+    asked = summary.table(saved, ["programs"]).partition("Every other case")[0]
+    assert list(rows_of(asked)) == ["db:m25", "db:m100", "jvm:m400", "geomean"]
+    assert rows_of(asked)["geomean"] == ["of", "7", "1.000", "1.000"]
+
+
+def test_a_long_name_does_not_widen_the_table(runs):
+    name = "a-case-with-a-name-that-is-far-too-long-for-its-column"
+    lines = summary.table(runs({name: (100, 200, 50)}), ["replay"]).splitlines()
+    assert max(map(len, lines)) <= 75
+    assert lines[lines.index(f"  {name}") + 1].split()[:3] == ["100", "200", "50"]
+
+
 def test_the_saved_runs_give_a_short_letter(mglru, small_base, tmp_path):
     assert mglru("series", tmp_path / "out", "--source", small_base) == 0
     lines = read_mails(tmp_path / "out")[0].get_content().splitlines()

@@ -61,7 +61,8 @@ def variant(case: Case) -> str:
 
 def matches(case: Case, patterns: Iterable[str]) -> bool:
     groups = [*case.groups, *(["traces"] if _is_trace(case) else [])]
-    names = [case.scenario, name(case), *(f"{case.scenario}:{group}" for group in groups)]
+    names = [case.scenario, name(case), *groups]
+    names += (f"{case.scenario}:{group}" for group in groups)
     for pattern in patterns:
         scenario, colon, cases = pattern.partition(":")
         wanted = [scenario + colon + part for part in cases.split(",")]

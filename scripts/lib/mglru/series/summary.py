@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from mglru import process
 from mglru.lab import notes, text
 from mglru.lab.compare import Comparison, Result, on_device
-from mglru.lab.runfile import PEERS, TIME_TO_KILL
+from mglru.lab.runfile import PEERS, TIME_TO_KILL, Policy
 from mglru.lab.tables import NOISE, Section
 from mglru.lab.verdict import Standing
 from mglru.series import figures, losses, prose, selection
@@ -27,7 +27,7 @@ def table(comparison: Comparison, patterns: Sequence[str]) -> str:
     results = selection.choose(comparison, [])
     groups = {p: [r for r in results if selection.matches(r.case, [p])] for p in patterns}
     policies = Comparison([], results).policies
-    sections = {p: figures.headlines(group, policies) for p, group in groups.items()}
+    sections = {p: _sections(p, group, policies) for p, group in groups.items()}
     listed = {r.name for found in sections.values() for s in found for r in _sample(s).results}
     others = losses.lost(losses.by_headline(r) for r in results if r.name not in listed)
     worst = {standing.result.name for standing in others[:_MAX_ROWS]}
@@ -61,6 +61,20 @@ def table(comparison: Comparison, patterns: Sequence[str]) -> str:
     sentences = " ".join(f"{remark.removesuffix('.')}." for remark in remarks)
     parts = ["\n".join(_lay_out([header, *rows])), _measures(measured, build)]
     return "\n\n".join(filter(None, [*parts, _fill(figures.for_checkpatch(sentences))]))
+
+
+def _sections(name: str, group: Sequence[Result], policies: list[Policy]) -> list[Section]:
+    """Scenarios that have a headline and a clock in common share a section, and so a mean."""
+    found: dict[tuple[str, str | None], Section] = {}
+    for section in figures.headlines(group, policies):
+        metric, device = section.metric, section.results[0].device
+        first = found.setdefault((metric.name, device), section)
+        if first is not section:
+            unit = metric.unit if metric.unit == first.metric.unit else "mixed units"
+            shared = metric.model_copy(update={"unit": unit})
+            results = [*first.results, *section.results]
+            found[metric.name, device] = Section(name, shared, policies, results)
+    return list(found.values())
 
 
 def _measures(measured: Mapping[str, Sequence[Standing]], build: str | None) -> str:
@@ -118,7 +132,8 @@ def _rows(section: Section, build: str | None) -> Iterator[Row]:
     for result, row in zip(section.results, section.tables[0].rows, strict=True):
         values = [_shorten(cell.text, section) for cell in row[1 : 1 + len(section.policies)]]
         mark = _EARLIER_BUILD if _is_earlier(result, build) else ""
-        yield [f"  {result.label}{mark}", *values, *(row[index].text for index in ratios)]
+        label = result.label if result.scenario == section.scenario else selection.name(result.case)
+        yield [f"  {label}{mark}", *values, *(row[index].text for index in ratios)]
 
 
 def _mean(section: Section) -> Iterator[Row]:
@@ -141,8 +156,12 @@ def _shorten(value: str, section: Section) -> str:
 def _lay_out(rows: Sequence[Row]) -> Iterator[str]:
     columns = zip(*(row for row in rows if len(row) > 1), strict=True)
     widths = [max(map(len, column)) for column in columns]
+    widths[0] = min(widths[0], text.MAIL_WIDTH - sum(width + text.GAP for width in widths[1:]))
     for first, *rest in rows:
         if rest:
+            if len(first) > widths[0]:
+                yield text.printable(first)
+                first = ""
             cells = (c.rjust(w + text.GAP) for c, w in zip(rest, widths[1:], strict=True))
             yield text.printable(first.ljust(widths[0]) + "".join(cells))
         else:
