@@ -16,7 +16,7 @@ import pytest
 from mglru import cache, host, patchset
 from mglru.errors import Error
 from mglru.lab import runfile
-from mglru.series import figures, fixes, replacement, summary, tested, tests_only
+from mglru.series import figures, fixes, replacement, selection, summary, tested, tests_only
 
 RUN = cache.REPOSITORY / "scripts/tests/lab/data/format-1.json"
 SCENARIOS = "tools/testing/selftests/mm/lru_gen"
@@ -175,7 +175,7 @@ def test_the_figures_are_those_of_the_run(series):
         assert all(f"{point['measured']['misses']:,.0f}" in text for point in points)
         assert "Guests ran emulated" in text
         assert not re.search("^---|[0-9a-f]{12}", text, re.MULTILINE)
-    assert "No figures were taken for fairness." in message_of(memcg)
+    assert "No figures were taken for fairness:" in message_of(memcg)
 
 
 def test_a_clone_of_a_newer_kernel_gets_a_base_commit(
@@ -388,6 +388,13 @@ def test_the_newest_run_is_not_pooled_with_an_older_one(runs):
     assert rows_of(text)["zipf"][:3] == ["300", "400", "100"]
 
 
+def test_seeds_from_several_runs_of_a_build_are_pooled(runs):
+    runs({"zipf": (100, 200, 10)}, build="b" * 16, seed=3)
+    runs({"zipf": (100, 200, 90)})
+    text = summary.table(runs({"zipf": (-1, -1, 50)}, seed=2), ["replay"])
+    assert rows_of(text)["zipf"][:3] == ["100", "200", "70"]
+
+
 def test_a_row_comes_from_one_host(runs, capfd):
     runs({"zipf": (100, 200, 50), "loop": (100, 200, 50)})
     saved = runs({"zipf": (-1, 400, 100)}, cpu="New CPU")
@@ -501,11 +508,24 @@ def test_a_long_name_does_not_widen_the_table(runs):
     assert lines[lines.index(f"  {name}") + 1].split()[:3] == ["100", "200", "50"]
 
 
-def test_the_saved_runs_give_a_short_letter(mglru, small_base, tmp_path):
+def test_the_saved_runs_give_short_mails(mglru, small_base, tmp_path):
     assert mglru("series", tmp_path / "out", "--source", small_base) == 0
-    lines = read_mails(tmp_path / "out")[0].get_content().splitlines()
+    cover, *patches = read_mails(tmp_path / "out")
+    lines = cover.get_content().splitlines()
     assert len(lines) <= 220
     assert max(map(len, lines)) <= 75
+    assert max(len(message_of(mail).splitlines()) for mail in patches) <= 100
+
+
+def test_the_mails_give_the_figures_of_the_report():
+    saved = figures.load([cache.REPOSITORY / "docs/runs"])
+    pooled = {(result.case.identity, result.host.identity): result for result in saved.results}
+    chosen = selection.choose(saved, [])
+    assert len(chosen) > 100
+    for result in chosen:
+        whole, metric = pooled[result.case.identity, result.host.identity], result.headline()
+        for policy in saved.policies:
+            assert result.mean(policy, metric) == whole.mean(policy, metric), result.name
 
 
 def test_the_folded_diffstat_adds_up(series):

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from mglru import process
 from mglru.errors import Error
-from mglru.lab import notes, runfile, text
+from mglru.lab import runfile, text
 from mglru.lab.compare import Comparison, Result, compare
 from mglru.lab.runfile import Policy
 from mglru.lab.tables import Section
-from mglru.series import selection
+from mglru.series import prose, remarks, selection
 
 
 def load(paths: Sequence[Path]) -> Comparison:
@@ -39,10 +39,11 @@ def tables(comparison: Comparison, patterns: Sequence[str]) -> str:
     """Each chosen case's headline metric, won or lost. No pattern chooses all."""
     chosen = selection.narrow(comparison, selection.choose(comparison, patterns))
     if not chosen.results:
-        return missing(patterns)
+        return prose.fill(missing(patterns), text.MAIL_WIDTH)
     found = [t for section in headlines(chosen.results, chosen.policies) for t in section.tables]
-    report = text.mail(found, [*notes.caveats(chosen), *notes.method(chosen)])
-    report = for_checkpatch(report).rstrip()
+    report = text.mail(found, [*remarks.caveats(chosen), *remarks.method(chosen, commands=True)])
+    # checkpatch takes a rule of dashes for the message's end.
+    report = re.sub(r"(?m)^-[- ]+$", lambda rule: rule[0].replace("-", "="), report).rstrip()
     return f"With the whole series applied:\n\n{report}" if patterns else report
 
 
@@ -60,9 +61,3 @@ def missing(patterns: Sequence[str]) -> str:
     wanted = " or ".join(patterns)
     process.say(f"warning: the saved runs have no figures for {wanted}")
     return f"No figures were taken for {wanted}."
-
-
-def for_checkpatch(report: str) -> str:
-    """It takes a rule of dashes for the message's end, and a build's whole digest for a commit."""
-    report = re.sub(r"(?m)^-[- ]+$", lambda rule: rule[0].replace("-", "="), report)
-    return re.sub(r"\b(build\s+[0-9a-f]{8})[0-9a-f]+", r"\1", report)

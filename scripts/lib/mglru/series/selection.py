@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Which of the saved points a message shows: for each case, its newest plain run."""
+"""Which of the saved points a message shows: for each case, its newest plain points."""
 
 import dataclasses
 import shlex
@@ -34,7 +34,7 @@ def choose(comparison: Comparison, patterns: Sequence[str]) -> list[Result]:
     shown = {result.case.scenario: variant(result.case) for result in by_age}
     newest = {_row(r): r for r in by_age if variant(r.case) == shown[r.case.scenario]}
     in_order = dict.fromkeys(map(_row, matching))
-    return [_last_run(newest[case]) for case in in_order if case in newest]
+    return [_newest_of_each_seed(newest[case]) for case in in_order if case in newest]
 
 
 def narrow(comparison: Comparison, results: Sequence[Result]) -> Comparison:
@@ -79,15 +79,16 @@ def _is_trace(case: Case) -> bool:
     return "--trace" in case.argv
 
 
-def _last_run(result: Result) -> Result:
-    """Each policy's points from the last run that measured it, where a report would pool them."""
+def _newest_of_each_seed(result: Result) -> Result:
+    """A seed that was measured again counts once. Seeds from other runs of that build stay."""
     last = {point.policy: point.run for point in result.points}
+    newest = {(point.policy, point.seed): point for point in result.points}
     label = name(result.case).partition(":")[2]
     return dataclasses.replace(
         result,
         case=result.case.model_copy(update={"case": label}),
         label=label,
-        points=[point for point in result.points if point.run == last[point.policy]],
+        points=[point for point in result.points if point is newest[point.policy, point.seed]],
         timed_run=last.get("ours", result.points[-1].run),
         superseded=set(),
     )

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from mglru import process
-from mglru.lab import notes, text
+from mglru.lab import text
 from mglru.lab.compare import Comparison, Result, on_device
 from mglru.lab.runfile import PEERS, TIME_TO_KILL, Policy
 from mglru.lab.tables import NOISE, Section
 from mglru.lab.verdict import Standing
-from mglru.series import figures, losses, prose, selection
+from mglru.series import figures, losses, prose, remarks, selection
 
 _EARLIER_BUILD = "^"
 # A longer group is given by its best, median and worst case, and more losses by the worst.
@@ -57,10 +57,11 @@ def table(comparison: Comparison, patterns: Sequence[str]) -> str:
 
     ratios = _ratio_columns(figures.headlines(shown.results, policies)[0])
     header = ["", *policies, *(column.removeprefix("ours") for column in ratios)]
-    remarks = [*_remarks(shown, build), *_left_out(comparison, results), *_method(shown)]
-    sentences = " ".join(f"{remark.removesuffix('.')}." for remark in remarks)
+    notes = [*_remarks(shown, build), *_left_out(comparison, results)]
+    notes += remarks.method(shown, commands=False)
+    sentences = " ".join(f"{note.removesuffix('.')}." for note in notes)
     parts = ["\n".join(_lay_out([header, *rows])), _measures(measured, build)]
-    return "\n\n".join(filter(None, [*parts, _fill(figures.for_checkpatch(sentences))]))
+    return "\n\n".join(filter(None, [*parts, _fill(sentences)]))
 
 
 def _sections(name: str, group: Sequence[Result], policies: list[Policy]) -> list[Section]:
@@ -169,12 +170,7 @@ def _lay_out(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _remarks(shown: Comparison, build: str | None) -> Iterator[str]:
-    # The cells show the kills, and a row's times come from one run.
-    needless = re.compile("had an OOM kill|come from several runs|scenario's code changed")
-    yield from (line for line in notes.caveats(shown) if not needless.search(line))
-    # Which files changed for which cases would take a page.
-    if any(result.changed_files(result.points) for result in shown.results):
-        yield "* marks figures from before the scenario's code changed"
+    yield from remarks.caveats(shown)
     if earlier := [result.name for result in shown.results if _is_earlier(result, build)]:
         process.say(f"warning: an earlier build of ours gave the figures for {', '.join(earlier)}")
         yield f"{_EARLIER_BUILD} marks figures from an earlier build of ours"
@@ -196,12 +192,6 @@ def _left_out(comparison: Comparison, chosen: Sequence[Result]) -> Iterator[str]
     if others:
         lost = losses.count_in_anything(others)
         yield f"Cases run with other options are not shown; ours loses {lost} of {len(others)}"
-
-
-def _method(shown: Comparison) -> list[str]:
-    # The documents have the tools, the builds and the commands.
-    lines = (line for line in notes.method(shown) if not re.match(r"Tools: |\S+ mglru ", line))
-    return list(dict.fromkeys(re.sub(r", build \w+$", "", line) for line in lines))
 
 
 def _fill(paragraph: str, bullet: str = "") -> str:
