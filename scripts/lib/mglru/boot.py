@@ -87,7 +87,8 @@ def main(args: argparse.Namespace) -> int:
     if args.console_log:
         args.console_log.touch()
 
-    kernel = options.chosen_kernel(args, stock=args.stock)
+    kernel = options.chosen_kernel(args, stock=args.stock, cpus=machine.cpus)
+    kernel.check_cpus(machine.cpus)
     process.say(f"booting {kernel.release} ({'KVM' if machine.uses_kvm else 'emulated'})")
     if args.argv:
         timeout = args.timeout or None

@@ -32,7 +32,18 @@ def render(options: Options) -> str:
     return "".join(f"CONFIG_{name}={value}\n" for name, value in options.items())
 
 
-def ours(arch: str, *, stock: bool, debug: bool, sanitizers: Sequence[str] = ()) -> Options:
+def has_room_for(options: Options, cpus: int) -> bool:
+    return cpus <= int(options.get("NR_CPUS", 1))
+
+
+def many(cpus: int) -> bool:
+    """Whether a guest with these CPUs needs a flavour of its own."""
+    return not has_room_for(read(FRAGMENTS / "base.config"), cpus)
+
+
+def ours(
+    arch: str, *, stock: bool, debug: bool, sanitizers: Sequence[str] = (), cpus: int = 1
+) -> Options:
     """The options of the guest kernel. A sanitizer builds on the debug flavour."""
     if {"kasan", "kcsan"} <= {*sanitizers}:
         raise Error("a kernel cannot have both kasan and kcsan")
@@ -40,6 +51,7 @@ def ours(arch: str, *, stock: bool, debug: bool, sanitizers: Sequence[str] = ())
     wanted = {
         "base": True,
         arch: True,
+        "many-cpus": many(cpus),
         "debug": debug,
         "x86_64-debug": debug and arch == "x86_64",
         "patched": not stock,

@@ -40,6 +40,11 @@ class Kernel:
     def has(self, option: str) -> bool:
         return self.config is not None and kconfig.read(self.config).get(option) == "y"
 
+    def check_cpus(self, cpus: int) -> None:
+        """The kernel would boot, and leave the others idle."""
+        if self.config and not kconfig.has_room_for(kconfig.read(self.config), cpus):
+            raise Error(f"CONFIG_NR_CPUS of {self.image} is too low for a guest with {cpus} CPUs")
+
     @property
     def debug(self) -> bool:
         return self.has("DEBUG_VM")
@@ -92,6 +97,7 @@ def workspace(
     debug: bool = False,
     sanitizers: Sequence[str] = (),
     arch: str = "x86_64",
+    cpus: int = 1,
     config: Path | None = None,
     source: Path | None = None,
 ) -> Iterator[Workspace]:
@@ -101,6 +107,7 @@ def workspace(
     base = resolve(source)
     name = [base.name, arch, "stock" if stock else "patched"]
     name += sorted({*sanitizers}) or (["debug"] if debug else [])
+    name += ["many-cpus"] if kconfig.many(cpus) else []
     name += [cache.key(str(config.resolve()))] if config else []
     tree = cache.directory("builds") / "-".join(name)
     with cache.locked(tree):
@@ -115,14 +122,21 @@ def build(
     debug: bool = False,
     sanitizers: Sequence[str] = (),
     arch: str = "x86_64",
+    cpus: int = 1,
     config: Path | None = None,
     source: Path | None = None,
 ) -> Kernel:
     """Return the kernel for the repository as it is now. `config` overrides our options."""
-    required = kconfig.ours(arch, stock=stock, debug=debug, sanitizers=sanitizers)
+    required = kconfig.ours(arch, stock=stock, debug=debug, sanitizers=sanitizers, cpus=cpus)
     extra = kconfig.read(config) if config else {}
     with workspace(
-        stock=stock, debug=debug, sanitizers=sanitizers, arch=arch, config=config, source=source
+        stock=stock,
+        debug=debug,
+        sanitizers=sanitizers,
+        arch=arch,
+        cpus=cpus,
+        config=config,
+        source=source,
     ) as space:
         # Even a make with nothing to do takes longer than a boot, so remember what was built.
         built = cache.directory("kernels") / f"inputs-{inputs(space, required | extra)}"

@@ -9,14 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.model import SWAP_KINDS
-from mglru import emulator
+from mglru import emulator, host
 from mglru.devices import DEVICES, backing_mib
 from mglru.errors import Error
 
 ACCELERATORS = ("auto", "kvm", "tcg")
 MIN_MEMORY_MIB = 96
 MIN_DISK_MIB = 16
-MAX_CPUS = 8  # CONFIG_NR_CPUS in base.config
+# Any host may give a guest this many, and a larger host as many as it has.
+FEW_CPUS = 8
+MAX_CPUS = 255  # the 8-bit APIC IDs, less the one for broadcasts
 MAX_NODES = 8
 
 
@@ -43,9 +45,10 @@ class Machine:
     plugin: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        most_cpus = min(max(FEW_CPUS, host.cpus()), MAX_CPUS)
         rules = {
             f"at least {MIN_MEMORY_MIB} MiB of memory": self.memory_mib >= MIN_MEMORY_MIB,
-            f"1 to {MAX_CPUS} CPUs": 1 <= self.cpus <= MAX_CPUS,
+            f"1 to {most_cpus} CPUs on this host": 1 <= self.cpus <= most_cpus,
             f"1 to {MAX_NODES} NUMA nodes": 1 <= self.nodes <= MAX_NODES,
             f"swap to be one of {', '.join(SWAP_KINDS)}": self.swap in SWAP_KINDS,
             "at least 1 MiB of swap, or none": self.swap == "none" or self.swap_mib >= 1,

@@ -62,11 +62,11 @@ def add_image(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_kernel(
-    args: argparse.Namespace, *, stock: bool = False, arch: str = "x86_64"
+    args: argparse.Namespace, *, stock: bool = False, arch: str = "x86_64", cpus: int = 1
 ) -> kernel.Kernel:
     """The kernel that the options of add_build(), add_sanitizer() and add_image() ask for."""
     if not args.kernel:
-        return built_kernel(args, stock=stock, arch=arch)
+        return built_kernel(args, stock=stock, arch=arch, cpus=cpus)
     if stock or args.debug or args.config:
         raise Error("--kernel builds nothing, so it does not go with --stock, --debug or --config")
     if args.sanitizers or arch != "x86_64":
@@ -74,12 +74,15 @@ def chosen_kernel(
     return kernel.from_image(args.kernel)
 
 
-def built_kernel(args: argparse.Namespace, *, stock: bool, arch: str) -> kernel.Kernel:
+def built_kernel(
+    args: argparse.Namespace, *, stock: bool, arch: str, cpus: int = 1
+) -> kernel.Kernel:
     return kernel.build(
         stock=stock,
         debug=args.debug,
         sanitizers=args.sanitizers,
         arch=arch,
+        cpus=cpus,
         config=args.config,
         source=args.source,
     )

@@ -111,7 +111,7 @@ def test_the_shell_takes_commands_and_dies_with_the_command(real_kernel, private
         (["--memory=lots"], "'lots' is not a size"),
         (["--memory=1M"], "at least 96 MiB"),
         (["--memory=536870912"], "a plain number counts MiB"),
-        (["--cpus=9"], "1 to 8 CPUs"),
+        (["--cpus=256"], "CPUs on this host"),
         (["--icount", "--accel=kvm"], "TCG to count instructions"),
         (["--append=a='b"], "--append: No closing quotation"),
         (["--rwdir=absent"], "absent is not a folder"),

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness.model import Machine
-from mglru import cli, guest, kernel
+from mglru import cli, guest, kconfig, kernel
 from mglru.lab import rig, runfile, workloads
 from mglru.lab.runfile import Case, Host, Kernel, Metric, Point, Run
 
@@ -111,6 +111,8 @@ class Lab:
         self.ids = {True: "stock", False: "patched"}
         self.host = host()
         self.replies = {}
+        # As from --config.
+        self.options = {}
 
     def bench(self, *words):
         self.boots.clear()
@@ -120,10 +122,11 @@ class Lab:
         runs = map(runfile.load, self.folder.glob("*.json"))
         return sorted(runs, key=lambda run: run.started)
 
-    def build(self, *, stock, **_):
+    def build(self, *, stock, cpus, **_):
         self.builds.append("stock" if stock else "patched")
         config = self.folder.with_name("config")
-        config.write_text("# a comment\nCONFIG_LRU_GEN=y\n")
+        options = kconfig.ours("x86_64", stock=stock, debug=False, cpus=cpus) | self.options
+        config.write_text(f"# a comment\nCONFIG_LRU_GEN=y\nCONFIG_NR_CPUS={options['NR_CPUS']}\n")
         return kernel.Kernel(Path("bzImage"), self.ids[stock], "7.3.8", config)
 
     def run(self, booted, machine, argv, **_):

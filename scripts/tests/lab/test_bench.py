@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from mglru import host
 from mglru.errors import Error
 from mglru.lab import rig, runfile, store, suite
 
@@ -28,7 +29,7 @@ def test_policies_take_turns_and_share_each_seed(lab):
 def test_the_run_records_how_it_was_made(lab, row):
     _, report, progress = lab.bench(CASE)
     (run,) = lab.runs()
-    assert run.kernels[run.policies["ours"]].config == ["CONFIG_LRU_GEN=y"]
+    assert run.kernels[run.policies["ours"]].config == ["CONFIG_LRU_GEN=y", "CONFIG_NR_CPUS=8"]
     assert (run.host.accelerator, run.seeds) == ("tcg", [1])
     assert run.points[0].versions == {"fio": "3.33"}
     assert "scenarios/replay.py" in run.code[run.points[0].code]
@@ -47,6 +48,31 @@ def test_options_go_to_the_scenario_before_them(lab):
     assert first["argv"][-2:] == ["--swappiness", "100"]
     assert "--swappiness" not in second["argv"]
     assert (first["machine"].cpus, second["machine"].cpus) == (1, 2)
+
+
+@pytest.mark.parametrize(("cores", "cpus", "built_for"), [(2, 8, 8), (64, 8, 8), (64, 64, 256)])
+def test_a_guest_may_have_the_hosts_cpus(lab, monkeypatch, cores, cpus, built_for):
+    monkeypatch.setattr(host, "cpus", lambda: cores)
+    assert lab.bench(CASE, "--cpus", cpus)[0] == 0
+    assert {boot["machine"].cpus for boot in lab.boots} == {cpus}
+    kernels = lab.runs()[0].kernels.values()
+    assert {kernel.config[-1] for kernel in kernels} == {f"CONFIG_NR_CPUS={built_for}"}
+
+
+@pytest.mark.parametrize(
+    ("cores", "cpus", "message"),
+    [
+        (2, 9, "1 to 8 CPUs"),
+        (64, 65, "1 to 64 CPUs"),
+        (384, 256, "1 to 255 CPUs"),
+        (64, 17, "CONFIG_NR_CPUS of bzImage is too low"),
+    ],
+)
+def test_more_cpus_than_the_host_or_the_kernel_takes(lab, monkeypatch, cores, cpus, message):
+    monkeypatch.setattr(host, "cpus", lambda: cores)
+    lab.options = {"NR_CPUS": "16"}
+    assert message in lab.bench(CASE, "--cpus", cpus)[2]
+    assert not lab.boots
 
 
 def test_a_scenario_option_that_bench_also_has(lab):

@@ -73,7 +73,7 @@ def _in_guests(
     for case in cases:
         rig.machine_for(case, args.accel)
     envs = workloads.prepare(suite, cases)
-    kernels = {policy: _kernel(args, policy) for policy in args.policies or POLICIES}
+    kernels = {policy: _kernel(args, policy, cases) for policy in args.policies or POLICIES}
     if "ours" in kernels and any(
         kernels[p].id == kernels["ours"].id for p in PEERS if p in kernels
     ):
@@ -210,11 +210,16 @@ def _policies(text: str) -> tuple[Policy, ...]:
     return tuple(policy for policy in POLICIES if policy in names)
 
 
-def _kernel(args: Namespace, policy: Policy) -> Kernel:
-    stock = policy in PEERS
+def _kernel(args: Namespace, policy: Policy, cases: Sequence[Case]) -> Kernel:
+    stock, cpus = policy in PEERS, max(case.machine.cpus for case in cases)
     if image := args.stock_kernel if stock else args.kernel:
-        return kernel.from_image(image)
-    return kernel.build(stock=stock, debug=args.debug, config=args.config, source=args.source)
+        chosen = kernel.from_image(image)
+    else:
+        chosen = kernel.build(
+            stock=stock, debug=args.debug, cpus=cpus, config=args.config, source=args.source
+        )
+    chosen.check_cpus(cpus)
+    return chosen
 
 
 def _plan(
@@ -243,7 +248,7 @@ def _borrow_peers(run: Run, args: Namespace, saved: Sequence[Run]) -> None:
     peers = [peer for peer in PEERS if peer not in run.policies]
     # Knowing the stock kernel may take a build, which is wasted if there is nothing to borrow.
     if candidates := store.candidates(run, peers, saved):
-        store.borrow(run, candidates, _kernel(args, "classic").id)
+        store.borrow(run, candidates, _kernel(args, "classic", run.cases).id)
     have = {(point.case, point.policy) for point in run.points}
     for peer in peers:
         if missing := [case.name for case in run.cases if (case.name, peer) not in have]:
