@@ -11,6 +11,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from harness import listing
+from harness.cgroup import Cgroup
+
 ENABLED = Path("/sys/kernel/mm/lru_gen/enabled")
 LIMIT_MIB = 32
 BLOB_MIB = 40
@@ -76,22 +79,15 @@ class Container:
         (self.root / "data/stop").touch()
 
     def counters(self) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for file, names in (("stat", ("pgsteal", "zswpout", "zswpin")), ("events", ("oom_kill",))):
-            text = Path(f"/sys/fs/cgroup{self.cgroup}/memory.{file}").read_text()
-            rows = dict(map(str.split, text.splitlines()))
-            counts.update({name: int(rows[name]) for name in names})
-        return counts
+        cgroup = Cgroup(f"/sys/fs/cgroup{self.cgroup}")
+        rows = cgroup.stat() | cgroup.stat("memory.events")
+        return Counter({name: rows[name] for name in ("pgsteal", "zswpout", "zswpin", "oom_kill")})
 
     def evictions(self) -> Counter[str]:
         """The engine's own count, which only it advances."""
         counts = Counter(evicted_anon=0, evicted_file=0)
-        inside = False
-        for line in Path("/sys/kernel/debug/lru_gen_full").read_text().splitlines():
-            name, *values = line.split()
-            if name == "memcg":
-                inside = values[-1].startswith(self.cgroup)
-            elif name == "evicted" and inside:
+        for lruvec, (name, *values) in listing.rows(listing.LRU_GEN_FULL):
+            if name == "evicted" and lruvec.path.startswith(self.cgroup):
                 counts.update(evicted_anon=int(values[0]), evicted_file=int(values[1]))
         return counts
 

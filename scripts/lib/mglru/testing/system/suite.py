@@ -81,7 +81,8 @@ class _Suite:
         def judge(output: str) -> Iterator[Result]:
             return verdicts.containers(verdicts.facts(output, "containers"))
 
-        payload = {"churner": self.release.kselftests / "mm/lru_gen/lru_gen_churner"}
+        installed = self.release.kselftests / "mm/lru_gen"
+        payload = {"churner": installed / "lru_gen_churner", "harness": installed / "harness"}
         with self._installed_disk() as disk:
             return self._boot("containers", disk, "python3 containers.py", judge, payload)
 

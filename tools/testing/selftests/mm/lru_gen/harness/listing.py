@@ -15,6 +15,7 @@ LRU_GEN_CHECK = f"{LRU_GEN}_check"
 class Lruvec(NamedTuple):
     memcg: int
     node: int
+    path: str
 
     def __str__(self) -> str:
         """As a command names it."""
@@ -22,14 +23,14 @@ class Lruvec(NamedTuple):
 
 
 def rows(path: str) -> Iterator[tuple[Lruvec, list[str]]]:
-    memcg = node = 0
+    memcg, node, cgroup = 0, 0, ""
     for words in map(str.split, read_text(path).splitlines()):
         if words[0] == "memcg":
-            memcg = int(words[1])
+            memcg, cgroup = int(words[1]), " ".join(words[2:])
         elif words[0] == "node":
             node = int(words[1])
         else:
-            yield Lruvec(memcg, node), words
+            yield Lruvec(memcg, node, cgroup), words
 
 
 def youngest_seqs() -> dict[Lruvec, int]:
