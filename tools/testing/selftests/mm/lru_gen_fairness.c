@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The memcg LRU: which cgroups global reclaim takes from, and how much. */
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <linux/mempolicy.h>
 #include <math.h>
@@ -50,6 +51,19 @@ static long taken_from(const struct job *job)
 	return cgroup_stat(job->cgroup, "pgsteal");
 }
 
+static void protect_all_but(const char *cgroup)
+{
+	const char *own = cg_control(cgroup, "memory.min");
+	glob_t knobs;
+
+	if (glob(cg_control(cgroup_root, "*/memory.min"), 0, NULL, &knobs))
+		die("found no memory.min under %s", cgroup_root);
+	for (size_t i = 0; i < knobs.gl_pathc; i++)
+		if (strcmp(knobs.gl_pathv[i], own))
+			knob_set(knobs.gl_pathv[i], "max");
+	globfree(&knobs);
+}
+
 FIXTURE(shares) { char *cgroup; };
 
 FIXTURE_SETUP(shares)
@@ -61,6 +75,8 @@ FIXTURE_SETUP(shares)
 	empty_caches();
 	/* The heaps of idle daemons would serve the requests in the jobs' place. */
 	cgroup_reclaim(cgroup_root, machine_bytes(), "swappiness=max");
+	/* So would the files that they read whenever they wake. */
+	protect_all_but(self->cgroup);
 	/* Each node reclaims by itself, so a share must not depend on where a job ran. */
 	place_memory(MPOL_INTERLEAVE, nodes, nr_nodes);
 }
