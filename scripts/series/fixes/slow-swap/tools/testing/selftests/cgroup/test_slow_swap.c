@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A job that fits in memory.max and memory.swap.max together must not be
- * killed, however slow the swap device is. One that does not fit must be.
+ * killed, however slow the swap device is. One that does not fit must be, and
+ * so must one whose writes to swap fail.
  */
 #include <linux/limits.h>
 #include <pthread.h>
@@ -32,12 +33,14 @@ struct job {
 
 FIXTURE_VARIANT(slow_swap) {
 	struct job job;
+	bool writes_fail;
 };
 
 FIXTURE_VARIANT_ADD(slow_swap, heap) { { MB(40), 1, MAP_PRIVATE } };
 FIXTURE_VARIANT_ADD(slow_swap, threads) { { MB(40), MAX_THREADS, MAP_PRIVATE } };
 FIXTURE_VARIANT_ADD(slow_swap, shmem) { { MB(40), 1, MAP_SHARED } };
 FIXTURE_VARIANT_ADD(slow_swap, too_large) { { MB(56), 1, MAP_PRIVATE } };
+FIXTURE_VARIANT_ADD(slow_swap, bad_device) { { MB(40), 1, MAP_PRIVATE }, true };
 
 FIXTURE_SETUP(slow_swap)
 {
@@ -108,9 +111,11 @@ static int run_job(const char *cgroup, void *arg)
 
 TEST_F_TIMEOUT(slow_swap, kills_only_what_does_not_fit, TIMEOUT)
 {
-	bool fits = variant->job.size < MEMORY_MAX + SWAP_MAX;
+	bool fits = variant->job.size < MEMORY_MAX + SWAP_MAX && !variant->writes_fail;
 
 	add_slow_swap(_metadata);
+	if (variant->writes_fail)
+		ASSERT_EQ(0, cg_write(SETTINGS, "badblocks", "+0-65535"));
 	ASSERT_EQ(0, cg_create(self->cgroup));
 	ASSERT_EQ(0, cg_write_numeric(self->cgroup, "memory.max", MEMORY_MAX));
 	ASSERT_EQ(0, cg_write_numeric(self->cgroup, "memory.swap.max", SWAP_MAX));
