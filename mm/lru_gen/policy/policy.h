@@ -12,8 +12,8 @@
 
 /* The simulator defines these two, to try other values. */
 #ifndef LRU_GEN_CONSTANT
-#define LRU_GEN_CONSTANT(name, value, ...)	static const unsigned long name = (value)
-#define LRU_GEN_RULE(name, ...)			static const bool name = true
+#define LRU_GEN_CONSTANT(name, value, ...) static const unsigned long name __maybe_unused = (value)
+#define LRU_GEN_RULE(name, ...) static const bool name __maybe_unused = true
 #endif
 
 #include "tuning.h"
