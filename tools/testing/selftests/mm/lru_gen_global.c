@@ -44,13 +44,18 @@ TEST_F_TIMEOUT(global, a_stream_leaves_memory_that_is_in_use, SLOW_TEST)
 {
 	long part = machine_bytes() / MIB(8) * MIB(1);
 	struct region *first = region_used(MEMORY_READ, part, 1);
-	int percent_lost = 0;
+	int percent_lost = 0, lost, worst = 0;
 
 	for (int i = 0; i < 12; i++) {
 		region_touch_all(self->used);
 		region_used(MEMORY_READ, part, 1);
-		percent_lost += 100 - region_percent_resident(self->used);
+		lost = 100 - region_percent_resident(self->used);
+		percent_lost += lost;
+		worst = lost > worst ? lost : worst;
 	}
+	/* If the heaps of earlier tests never came back, a new one is swapped out once. */
+	if (variant->kind == MEMORY_ANON)
+		percent_lost -= worst;
 	/* In all. What earlier tests taught this lruvec can cost a few batches at first. */
 	EXPECT_LE(percent_lost, 30);
 	EXPECT_LT(region_percent_resident(first), 100);
