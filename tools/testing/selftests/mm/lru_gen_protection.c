@@ -209,8 +209,15 @@ static struct squeeze squeeze(const char *top, const char *knob)
 	struct squeeze result = { .cgroup = cgroup_create(top, "cache") };
 	struct worker *cache, *hog;
 
+	/*
+	 * pgdat_balanced() counts a ZONE_DMA with nothing to reclaim, and
+	 * allow_direct_reclaim() does not. Unless that zone is out of reach, the hog
+	 * can be throttled for good, waiting for a kswapd that sees no work.
+	 */
 	if (top)
 		cgroup_set(top, "memory.max", LIMIT);
+	else
+		knob_set("/proc/sys/vm/lowmem_reserve_ratio", "1");
 	cgroup_set(result.cgroup, knob, LIMIT);
 	cache = worker_start(result.cgroup, MEMORY_READ, LIMIT * 2 / 3);
 	hog = worker_start(cgroup_create(top, "hog"), MEMORY_ANON, getpagesize());
