@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What needs no cgroup, and so also runs with cgroup v1 or without the memory controller. */
+#include <sys/param.h>
+
 #include "kselftest_harness.h"
 #include "lru_gen_lib.h"
 
@@ -51,7 +53,7 @@ TEST_F_TIMEOUT(global, a_stream_leaves_memory_that_is_in_use, SLOW_TEST)
 		region_used(MEMORY_READ, part, 1);
 		lost = 100 - region_percent_resident(self->used);
 		percent_lost += lost;
-		worst = lost > worst ? lost : worst;
+		worst = MAX(worst, lost);
 	}
 	/* If the heaps of earlier tests never came back, a new one is swapped out once. */
 	if (variant->kind == MEMORY_ANON)
